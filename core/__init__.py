@@ -1,0 +1,1 @@
+"""Geometry, priors, objectives and optimizers: everything that needs neither Blender nor HTTP."""

@@ -1,0 +1,1 @@
+"""How a change of field reaches the user's mesh."""

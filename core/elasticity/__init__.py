@@ -1,0 +1,1 @@
+"""Linear elasticity by finite elements on a voxel grid."""

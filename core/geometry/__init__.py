@@ -1,0 +1,1 @@
+"""From any mesh to a closed solid, its skin and its distance field."""

@@ -1,0 +1,1 @@
+"""Ways to search a prior's latent space."""

@@ -1,0 +1,1 @@
+"""Learned models of what made surfaces look like."""

@@ -1,0 +1,30 @@
+"""The object that a job works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .errors import RefusalError
+
+
+@dataclass(frozen=True)
+class Body:
+    """All selected parts as one triangle soup, as modelled: nothing needs to be welded, closed or oriented."""
+
+    vertices: np.ndarray  # (V, 3) float64, metres
+    faces: np.ndarray  # (F, 3) integers
+    support: np.ndarray | None = None  # (V,) weights from 0 to 1; None stands the object on the ground
+    load: np.ndarray | None = None  # (V,) weights from 0 to 1; None loads the main upward face
+
+    def __post_init__(self) -> None:
+        if self.faces.size == 0:
+            raise RefusalError("The object has no faces: give it a surface, or choose another object.")
+        if self.vertices.shape[1:] != (3,) or self.faces.shape[1:] != (3,) or self.faces.dtype.kind not in "iu":
+            raise RefusalError("The mesh is malformed: give three coordinates a vertex and three indices a face.")
+        if self.faces.min() < 0 or self.faces.max() >= len(self.vertices):
+            raise RefusalError("A face refers to a vertex that does not exist: export the mesh again.")
+        if not np.isfinite(self.vertices).all():
+            raise RefusalError("A vertex has a NaN or infinite coordinate: delete it or move it into place.")
+        for name, weights in (("support", self.support), ("load", self.load)):
+            if weights is not None and (weights.shape != (len(self.vertices),) or not np.isfinite(weights).all()):
+                raise RefusalError(f"The {name} weights are malformed: give one finite weight for each vertex.")

@@ -1,0 +1,5 @@
+"""The one error that users are meant to read."""
+
+
+class RefusalError(Exception):
+    """The input cannot be used. The message is one sentence that says what is wrong and what to do."""

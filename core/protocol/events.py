@@ -1,0 +1,42 @@
+"""What a job tells its client, in order: any number of `Progress` and `Frame` events, then one `Result`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .report import Report
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str  # a few words for the status line
+    device: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The shape after one more cycle, on the topology that the client sent."""
+
+    cycle: int
+    fraction: float  # of the way to the target, from 0 to 1
+    ratio: float  # the objective over its starting value
+    positions: np.ndarray  # (V, 3) float64, metres
+
+
+@dataclass(frozen=True)
+class Result:
+    """The delivered mesh: the client's V vertices in their order, then one vertex for each of S splits.
+
+    Split k halves the edge between the vertices `splits[k]` with the new vertex V + k, and joins that to the opposite
+    corner of each triangle on the edge. Applying the splits in order to the client's triangles gives `faces`.
+    """
+
+    positions: np.ndarray  # (V + S, 3) float64, metres
+    splits: np.ndarray  # (S, 2)
+    faces: np.ndarray  # (G, 3)
+    origins: np.ndarray  # (G,) the client's triangle that each face is part of
+    fields: dict[str, np.ndarray]  # (V + S,) "displacement" in m and "von_mises" in Pa; empty without an analysis
+    report: Report
+
+
+Event = Progress | Frame | Result

@@ -1,0 +1,68 @@
+"""Job settings, declared once. The panel, the operators, the command line and the HTTP schema follow this."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import RefusalError
+from .materials import MATERIALS
+
+AXES = {
+    "+x": (1.0, 0.0, 0.0),
+    "-x": (-1.0, 0.0, 0.0),
+    "+y": (0.0, 1.0, 0.0),
+    "-y": (0.0, -1.0, 0.0),
+    "+z": (0.0, 0.0, 1.0),
+    "-z": (0.0, 0.0, -1.0),
+}
+_AXIS_LABELS = {axis: axis.upper() for axis in AXES}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """How one setting is shown and checked."""
+
+    label: str
+    help: str
+    choices: dict[str, str] | None = None  # value -> label
+    limits: tuple[float, float] | None = None  # inclusive
+    unit: str = ""
+
+
+def setting(default: Any, spec: Spec) -> Any:
+    return field(default=default, metadata={"spec": spec})
+
+
+@dataclass(frozen=True)
+class OptimizeSettings:
+    goal: str = setting("volume", Spec("Goal", "What to improve", {"volume": "Lighter", "compliance": "Stiffer"}))
+    reduce: float = setting(0.5, Spec("Reduce", "Fraction of the volume or compliance to remove", limits=(0.01, 0.95)))
+    method: str = setting("fcso", Spec("Method", "How to search", {"fcso": "Flow-Corrected", "gd": "Plain Descent"}))
+    material: str = setting(
+        "wood", Spec("Material", "What the object is made of", {key: m.label for key, m in MATERIALS.items()})
+    )
+    force: float = setting(
+        0.0, Spec("Force", "Total load; 0 assumes one to suit the size and gives no safety factor", None, (0, 1e12), "N")
+    )
+    direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
+    up: str = setting("+z", Spec("Up", "The axis that points away from the ground", _AXIS_LABELS))
+    keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
+    keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
+    keep_topology: bool = setting(False, Spec("Keep Topology", "Never subdivide a face, even one too large to bend"))
+    resolution: int = setting(
+        64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
+    )
+    device: str = setting("auto", Spec("Device", "Where to compute", {"auto": "Auto", "cpu": "CPU", "cuda": "CUDA"}))
+    seed: int = setting(0, Spec("Seed", "The same seed gives the same result", limits=(0, 2**31 - 1)))
+
+    def __post_init__(self) -> None:
+        for name, spec in specs(type(self)).items():
+            value = getattr(self, name)
+            if spec.choices and value not in spec.choices:
+                raise RefusalError(f"{spec.label} cannot be {value!r}: choose one of {', '.join(spec.choices)}.")
+            if spec.limits and not spec.limits[0] <= value <= spec.limits[1]:
+                low, high = spec.limits
+                raise RefusalError(f"{spec.label} cannot be {value}: give a value from {low:g} to {high:g}.")
+
+
+def specs(settings: type) -> dict[str, Spec]:
+    return {entry.name: entry.metadata["spec"] for entry in fields(settings)}

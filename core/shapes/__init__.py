@@ -1,0 +1,1 @@
+"""Seeded generators of made things, for training, examples and tests."""

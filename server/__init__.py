@@ -1,0 +1,1 @@
+"""The HTTP service, its worker process and the command line."""
