@@ -1,5 +1,9 @@
-"""The one error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 
 class RefusalError(Exception):
     """The input cannot be used. The message is one sentence that says what is wrong and what to do."""
+
+
+class ServerError(Exception):
+    """The server is missing, unreachable or has failed. The message is one sentence."""

@@ -1,0 +1,95 @@
+"""Bodies and events as bytes: a checksummed prefix, a JSON header, then raw little-endian arrays."""
+
+import json
+import math
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from .body import Body
+from .errors import RefusalError
+from .events import Event, Frame, Progress, Result
+from .report import Figures, Report
+
+_MAGIC = b"FAIR"
+_PREFIX = struct.Struct("<4sIQQ")  # magic, CRC-32 of what follows the prefix, its length, the header's length
+_FIELD = "field:"
+
+Arrays = dict[str, np.ndarray]
+
+
+def encode_body(body: Body) -> bytes:
+    return _pack({}, {name: array for name, array in vars(body).items() if array is not None})
+
+
+def decode_body(message: bytes | bytearray) -> Body:
+    with _unpacked(message) as (_, arrays):
+        return Body(**arrays)
+
+
+def encode_event(event: Event) -> bytes:
+    match event:
+        case Progress():
+            return _pack({"progress": asdict(event)}, {})
+        case Frame(cycle, fraction, ratio, positions):
+            return _pack({"frame": {"cycle": cycle, "fraction": fraction, "ratio": ratio}}, {"positions": positions})
+        case Result(positions, splits, faces, origins, fields, report):
+            mesh = {"positions": positions, "splits": splits, "faces": faces, "origins": origins}
+            return _pack({"result": asdict(report)}, mesh | {_FIELD + name: array for name, array in fields.items()})
+
+
+def decode_event(message: bytes | bytearray) -> Event:
+    with _unpacked(message) as (values, arrays):
+        if "progress" in values:
+            return Progress(**values["progress"])
+        if "frame" in values:
+            return Frame(**values["frame"], positions=arrays["positions"])
+        fields = {name.removeprefix(_FIELD): arrays.pop(name) for name in list(arrays) if name.startswith(_FIELD)}
+        report = _with_tuples(values["result"])
+        figures = {name: Figures(**_with_tuples(report.pop(name))) for name in ("original", "optimized")}
+        return Result(**arrays, fields=fields, report=Report(**report, **figures))
+
+
+def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
+
+
+def _pack(values: dict[str, Any], arrays: Arrays) -> bytes:
+    arrays = {name: np.ascontiguousarray(array, array.dtype.newbyteorder("<")) for name, array in arrays.items()}
+    layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+    header = json.dumps({"values": values, "arrays": layout}, default=lambda scalar: scalar.item()).encode()
+    parts = [header, *(array.reshape(-1).view(np.uint8).data for array in arrays.values())]
+    checksum = 0
+    for part in parts:
+        checksum = zlib.crc32(part, checksum)
+    return b"".join([_PREFIX.pack(_MAGIC, checksum, sum(map(len, parts)), len(header)), *parts])
+
+
+@contextmanager
+def _unpacked(message: bytes | bytearray) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """The message's values and arrays. If they do not fit the record built from them, the message is malformed."""
+    if len(message) < _PREFIX.size or not message.startswith(_MAGIC):
+        raise RefusalError("The data is not in Fairform's wire format: send it with Fairform's client.")
+    _, checksum, length, offset = _PREFIX.unpack_from(message)
+    content = memoryview(message)[_PREFIX.size :]
+    if len(content) < length:
+        raise RefusalError(f"The data is truncated, at {len(content)} of {length} bytes: send it again.")
+    if len(content) > length or zlib.crc32(content) != checksum:
+        raise RefusalError("The data is corrupt, as its checksum does not match: send it again.")
+    try:
+        header = json.loads(bytes(content[:offset]))
+        arrays = {}
+        for name, dtype, shape in header["arrays"]:
+            if np.dtype(dtype).kind not in "biuf":
+                raise TypeError(dtype)
+            array = np.frombuffer(content, dtype, math.prod(shape), offset)
+            arrays[name] = array.reshape(shape).copy()  # aligned and writable, as torch and Blender want
+            offset += array.nbytes
+        yield header["values"], arrays
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise RefusalError("The data is malformed: send it with Fairform's client.") from error
