@@ -1,0 +1,60 @@
+"""Every family of made things, and the seeded draw from them.
+
+A shape is a concatenation of closed, outward-facing parts that overlap to form one object: in metres, Z up, on z = 0.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from trimesh import Trimesh
+
+from . import aircraft, frames, furniture, machine_parts, organic, vehicles
+
+Family = Callable[[np.random.Generator], Trimesh]
+
+# Percentages of the draws. Load-bearing things take a little over half, since they are what people make lighter.
+_SHARES: dict[Family, int] = {
+    furniture.chair: 9,
+    furniture.office_chair: 3,
+    furniture.stool: 2,
+    furniture.bench: 2,
+    furniture.sofa: 2,
+    furniture.table: 6,
+    furniture.desk: 2,
+    furniture.shelves: 2,
+    frames.truss: 3,
+    frames.tower: 1,
+    frames.ladder: 2,
+    frames.tube_frame: 2,
+    frames.space_frame: 2,
+    machine_parts.angle_bracket: 7,
+    machine_parts.bearing_block: 2,
+    machine_parts.flange: 2,
+    machine_parts.link: 2,
+    machine_parts.pulley: 1,
+    machine_parts.ribbed_beam: 2,
+    vehicles.car: 13,
+    vehicles.truck: 5,
+    aircraft.wing: 3,
+    aircraft.aeroplane: 6,
+    aircraft.drone: 4,
+    organic.creature: 5,
+    organic.branch: 3,
+    organic.blob: 3,
+    organic.vase: 4,
+}
+
+FAMILIES: dict[str, Family] = {make.__name__: make for make in _SHARES}
+
+
+def generate(seed: int, family: str | None = None) -> Trimesh:
+    """The shape of this seed, with its family's name in `metadata["family"]`. The seed picks the family if need be."""
+    choice, form = np.random.default_rng(seed).spawn(2)
+    if family is None:
+        shares = np.array(list(_SHARES.values()))
+        family = str(choice.choice(list(FAMILIES), p=shares / shares.sum()))
+    if family not in FAMILIES:
+        raise ValueError(f"There is no shape family '{family}'. Choose one of: {', '.join(FAMILIES)}.")
+    mesh = FAMILIES[family](form)
+    mesh.metadata["family"] = family
+    return mesh
