@@ -1,0 +1,1 @@
+"""Mesh files: reading them into parts, and writing the optimized parts with all that they carried."""
