@@ -8,11 +8,11 @@ from dataclasses import asdict
 from http import HTTPStatus
 
 from .body import Body
-from .discovery import installed_server, read_address, record_server, shared_address_file
+from .discovery import CHUNK_BYTES, installed_server, read_address, record_server, shared_address_file
 from .errors import ServerError
 from .events import Event, Frame, Progress, Result
 from .launch import PrivateServer
-from .link import CHUNK_BYTES, AbsentError, Link, Pause, StrangerError
+from .link import AbsentError, Link, Pause, StrangerError
 from .settings import OptimizeSettings
 from .wire import decode_event, encode_body
 

@@ -12,6 +12,7 @@ import platformdirs
 PRODUCT = "fairform"
 PROTOCOL = 1  # raise it with any change to the routes, the wire format or the settings
 HOST = "127.0.0.1"  # never a name, which may not resolve, or resolve elsewhere
+CHUNK_BYTES = 2**21  # the most that one request carries: a few milliseconds on loopback
 
 
 @dataclass(frozen=True)

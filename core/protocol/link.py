@@ -10,14 +10,14 @@ from collections.abc import Generator
 from contextlib import suppress
 from enum import Enum
 from http import HTTPStatus
+from http.client import BadStatusLine
 from typing import Any
 
 import requests
 
-from .discovery import HOST, PRODUCT, PROTOCOL, Address
+from .discovery import CHUNK_BYTES, HOST, PRODUCT, PROTOCOL, Address
 from .errors import RefusalError, ServerError
 
-CHUNK_BYTES = 2**21  # a few milliseconds on loopback
 _BRIEF_SECONDS = 0.04
 _LONGEST_SECONDS = 0.25  # each retry waits longer, up to this, so that a slow machine still gets its answer
 _REFUSALS = (413, 422)
@@ -106,8 +106,10 @@ class Link:
                         yield Pause.BUSY
                     return response, received
             except (requests.Timeout, requests.ConnectionError) as error:
-                if _is_refused(error):
+                if ConnectionRefusedError in _causes(error):
                     raise AbsentError("The server is not running: run `fairform serve`.") from error
+                if BadStatusLine in _causes(error):  # it does not speak HTTP
+                    raise
                 # The deadline may have passed while the caller was busy, so it counts only after a patient attempt.
                 if time.monotonic() > deadline and patience == _LONGEST_SECONDS:
                     raise StrangerError(
@@ -118,5 +120,5 @@ class Link:
             yield Pause.IDLE
 
 
-def _is_refused(error: BaseException | None) -> bool:
-    return error is not None and (isinstance(error, ConnectionRefusedError) or _is_refused(error.__context__))
+def _causes(error: BaseException | None) -> list[type]:
+    return [] if error is None else [type(error), *_causes(error.__context__)]

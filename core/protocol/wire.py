@@ -51,8 +51,9 @@ def decode_event(message: bytes | bytearray) -> Event:
             return Frame(**values["frame"], positions=arrays["positions"])
         fields = {name.removeprefix(_FIELD): arrays.pop(name) for name in list(arrays) if name.startswith(_FIELD)}
         report = _with_tuples(values["result"])
-        figures = {name: Figures(**_with_tuples(report.pop(name))) for name in ("original", "optimized")}
-        return Result(**arrays, fields=fields, report=Report(**report, **figures))
+        for name in ("original", "optimized"):
+            report[name] = Figures(**_with_tuples(report[name]))
+        return Result(**arrays, fields=fields, report=Report(**report))
 
 
 def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,80 @@
+"""The `fairform` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..core.protocol.errors import RefusalError, ServerError
+from ..core.protocol.settings import OptimizeSettings
+from .options import with_settings
+
+app = typer.Typer(
+    help="Make any modelled object lighter or stiffer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Corners = tuple[float, float, float, float, float, float]
+_CORNERS = "X0 Y0 Z0 X1 Y1 Z1"
+
+
+@app.command()
+@with_settings(OptimizeSettings, up="+z, or +y for glTF")
+def optimize(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A .glb, .gltf, .obj, .stl, .ply or .off file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The result, in any of those formats.")],
+    report: Annotated[Path | None, typer.Option(help="Write the figures to this JSON file.")] = None,
+    unit: Annotated[str | None, typer.Option(help="The file's unit: m, cm, mm, in or ft. Default: m.")] = None,
+    length: Annotated[float | None, typer.Option(help="The longest side in metres, in place of --unit.")] = None,
+    support_box: Annotated[
+        Corners | None,
+        typer.Option(metavar=_CORNERS, help="Hold the vertices in this box, in file coordinates. Default: the feet."),
+    ] = None,
+    load_box: Annotated[
+        Corners | None,
+        typer.Option(metavar=_CORNERS, help="Load the vertices in this box. Default: the main upward face."),
+    ] = None,
+    **settings: Any,
+) -> None:
+    """Optimize a mesh file. The result keeps its coordinates, units, parts and materials."""
+    from .file_job import Placement, optimize_file
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    if source.suffix.lower() in (".glb", ".gltf"):
+        given.setdefault("up", "+y")
+    optimize_file(source, output, report, Placement(unit, length, support_box, load_box), OptimizeSettings(**given))
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to try first. Default: any free one.")] = 0,
+    private: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Run a server for every Blender of this user, until Ctrl+C. Without one, each Blender starts its own."""
+    from ..core.protocol.discovery import HOST
+    from . import service
+
+    service.serve(port, private, lambda address: typer.echo(f"Serving on {HOST}:{address.port}. Ctrl+C stops."))
+
+
+@app.command()
+def setup() -> None:
+    """Record this Python environment as the one in which the add-on starts its server."""
+    from ..core.protocol.discovery import home, record_server
+
+    try:
+        record_server(Path(sys.executable))
+    except OSError as error:
+        raise RefusalError(f"{home()} cannot be written ({error.strerror}): set FAIRFORM_HOME.") from error
+    typer.echo(f"The add-on will start its server with {sys.executable} (recorded in {home()}).")
+
+
+def main() -> None:
+    try:
+        app(prog_name="fairform")
+    except (RefusalError, ServerError) as error:
+        typer.echo(str(error), err=True)
+        sys.exit(2 if isinstance(error, RefusalError) else 1)

@@ -1,0 +1,109 @@
+"""One optimization from a file to a file, in this process."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..core.files.model import Model
+from ..core.files.reading import read_model
+from ..core.files.reshaping import reshape
+from ..core.files.writing import check_destinations, model_files, write_files
+from ..core.protocol.body import Body
+from ..core.protocol.errors import RefusalError, ServerError
+from ..core.protocol.events import Result
+from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.size import size_warning
+from . import terminal
+from .failures import describe_error, is_out_of_memory
+
+METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+_BOX_SLACK = 1e-6  # of the object's length, since a typed 0.1 is not a file's float32 0.1
+
+
+@dataclass(frozen=True)
+class Placement:
+    """What a mesh file does not say: how large the object is, and where it is held and loaded."""
+
+    unit: str | None = None
+    length: float | None = None  # m
+    support_box: tuple[float, ...] | None = None  # two opposite corners, in the file's coordinates
+    load_box: tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit is not None and self.length is not None:
+            raise RefusalError("Both --unit and --length set the size: give only one.")
+        if self.unit is not None and self.unit not in METRES:
+            raise RefusalError(f"The unit cannot be {self.unit!r}: choose one of {', '.join(METRES)}.")
+        if self.length is not None and not 0 < self.length < math.inf:
+            raise RefusalError(f"The length cannot be {self.length}: give the longest side in metres.")
+
+
+def optimize_file(
+    source: Path, output: Path, report_path: Path | None, placement: Placement, settings: OptimizeSettings
+) -> None:
+    model = read_model(source)
+    reports = [] if report_path is None else [report_path]
+    # A rehearsal finds whatever would stop the result from being written, before any time is spent on it.
+    check_destinations([*model_files(model, output), *reports], model.sources)
+
+    body, metres_per_unit, length = _placed(model, placement)
+    warnings = [*model.warnings, *filter(None, [size_warning(length)])]
+    if model.document and any("targets" in primitive for primitive in model.document.primitives()):
+        settings = replace(settings, keep_topology=True)
+        warnings.append("No face is subdivided, since the file's morph targets would no longer fit.")
+    terminal.warn(warnings)
+
+    result = _compute(body, settings)
+    report = replace(result.report, warnings=_distinct([*warnings, *result.report.warnings]))
+    reshaped, fields = reshape(model, result, metres_per_unit)
+    text = json.dumps(asdict(report), indent=2, default=lambda scalar: scalar.item()) + "\n"
+    write_files(model_files(reshaped, output, fields) | dict.fromkeys(reports, text.encode()))
+    terminal.warn(report.warnings[len(warnings) :])
+    terminal.summarize(report, output)
+
+
+def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
+    """The body in metres, the metres in a unit of the file, and the longest side in metres."""
+    used = np.zeros(len(model.vertices), bool)  # a stray vertex is no part of the object
+    used[model.faces] = True
+    side = float(np.ptp(model.vertices[used], axis=0).max())
+    if side == 0:
+        raise RefusalError("The object has no size, as all its vertices coincide: export it again.")
+    scale = METRES[placement.unit or "m"] if placement.length is None else placement.length / side
+
+    def inside(option: str, box: tuple[float, ...] | None) -> np.ndarray | None:
+        if box is None:
+            return None
+        low, high = np.sort(np.reshape(box, (2, 3)), axis=0) + _BOX_SLACK * side * np.array([[-1], [1]])
+        chosen = used & ((low <= model.vertices) & (model.vertices <= high)).all(1)
+        if not chosen.any():
+            first, last = (" ".join(f"{x:.4g}" for x in end(model.vertices[used], axis=0)) for end in (np.min, np.max))
+            raise RefusalError(f"No vertex lies in {option}: the object spans from {first} to {last}.")
+        return chosen.astype(np.float64)
+
+    support, load = inside("--support-box", placement.support_box), inside("--load-box", placement.load_box)
+    return Body(model.vertices * scale, model.faces, support, load), scale, side * scale
+
+
+def _compute(body: Body, settings: OptimizeSettings) -> Result:
+    with terminal.progress() as show:
+        from ..core.optimization import optimize  # takes seconds, so every refusal that can comes first
+
+        try:
+            for event in optimize(body, settings):
+                if isinstance(event, Result):
+                    return event
+                show(event)
+        except (MemoryError, RuntimeError) as error:
+            if is_out_of_memory(error):
+                raise ServerError(describe_error(error)) from error
+            raise
+    raise RuntimeError("the optimizer ended without a result")
+
+
+def _distinct(sentences: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(sentences))

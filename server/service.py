@@ -1,0 +1,89 @@
+"""A server's life: its port, its address file, its worker and its end."""
+
+import asyncio
+import os
+import secrets
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from ..core.protocol.discovery import HOST, Address, read_address, shared_address_file, write_address
+from ..core.protocol.errors import RefusalError
+from .jobs import JobQueue, Limits
+from .worker import ENGINE, Worker
+
+
+def serve(
+    port: int = 0,
+    private_file: Path | None = None,
+    on_ready: Callable[[Address], object] = lambda _: None,
+    engine: str = ENGINE,
+    limits: Limits = Limits(),  # noqa: B008 - frozen
+) -> None:
+    """Serve until interrupted. With `private_file` the address goes there, and the end of standard input is the end."""
+    lifeline = None if private_file is None else _take_standard_input()
+    listener = _listen(port)
+    address = Address(listener.getsockname()[1], secrets.token_urlsafe(32))
+    address_file = private_file or shared_address_file()
+    worker = Worker(engine)
+
+    def clean_up() -> None:
+        worker.kill()
+        if read_address(address_file) == address:  # a later server may have written its own
+            address_file.unlink(missing_ok=True)
+
+    def end_with_parent(descriptor: int) -> None:
+        try:
+            while os.read(descriptor, 4096):
+                pass
+            clean_up()
+        finally:
+            os._exit(0)
+
+    if lifeline is not None:
+        threading.Thread(target=end_with_parent, args=(lifeline,), daemon=True).start()
+
+    # Imported only now, so that the worker loads torch meanwhile.
+    import uvicorn
+
+    from .routes import create_app
+
+    queue = JobQueue(worker, limits)
+
+    @asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(work) for work in (queue.run_forever(), queue.sweep_forever())]
+        on_ready(address)
+        yield
+        for task in tasks:
+            task.cancel()
+        clean_up()  # here, since uvicorn goes on to die of the signal that stopped it
+
+    app = create_app(address, queue, lifespan)
+    config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1)
+    config.load()
+    try:
+        write_address(address_file, address)
+    except OSError as error:
+        raise RefusalError(f"{address_file} cannot be written ({error.strerror}): set FAIRFORM_HOME.") from error
+    uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError:  # taken; clients learn the port from the address file anyway
+        listener = socket.create_server((HOST, 0))
+    # Connections inherit this. Without it, each small response waits 40 ms for the client's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _take_standard_input() -> int:
+    """Move it to a private descriptor: on Windows, a pending read blocks whatever else touches standard input."""
+    descriptor = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return descriptor

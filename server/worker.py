@@ -1,0 +1,140 @@
+"""The process that computes, and the server's handle on it. Only that process imports torch."""
+
+import importlib
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from multiprocessing.connection import Connection
+from typing import Any
+
+from ..core.protocol.errors import RefusalError
+from ..core.protocol.events import Event, Frame, Result
+from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.wire import decode_body, encode_event
+from .failures import describe_error, describe_exit
+
+ENGINE = "fairform.core.optimization"  # a module with `warm_up` and `optimize`
+
+
+class Order(Enum):
+    """From the server."""
+
+    RUN = auto()  # with the settings and the encoded body
+    STOP = auto()
+    CANCEL = auto()
+
+
+class News(Enum):
+    """From the worker. Each job ends with exactly one of the last four."""
+
+    READY = auto()  # with the device's name
+    PROGRESS = auto()  # with the encoded event, like the next two
+    FRAME = auto()
+    RESULT = auto()
+    REFUSED = auto()  # with a sentence
+    FAILED = auto()  # with a sentence; the process is then of no more use
+    CANCELLED = auto()
+
+
+class Worker:
+    def __init__(self, engine: str) -> None:
+        self._engine = engine
+        self.device: str | None = None  # known once the process is warm
+        self._start()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_work, args=(far_end, self._engine), daemon=True)
+        self._process.start()
+        far_end.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._process.is_alive()
+
+    def send(self, order: Order, content: object = None) -> None:
+        try:
+            self._pipe.send((order, content))
+        except OSError:
+            self.kill()  # `receive` will say so
+
+    def receive(self, timeout: float) -> tuple[News | None, Any]:
+        try:
+            news, content = self._pipe.recv() if self._pipe.poll(timeout) else (None, None)
+        except (EOFError, OSError):
+            self.kill()
+            return News.FAILED, describe_exit(self._process.exitcode)
+        if news is News.READY:
+            self.device = content
+        return news, content
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+    def restart(self) -> None:
+        self.kill()
+        self._pipe.close()
+        self.device = None
+        self._start()
+
+
+class _Cancelled(BaseException):
+    """Unwinds the optimizer from wherever it asks whether to stop."""
+
+
+def _work(pipe: Connection, engine_name: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then ends this process
+    threading.Thread(target=_die_with_server, daemon=True).start()
+    try:
+        engine = importlib.import_module(engine_name)
+        pipe.send((News.READY, engine.warm_up()))
+        while True:
+            order, content = pipe.recv()
+            if order is Order.RUN:  # any other order came too late for its job
+                pipe.send(_run(pipe, engine.optimize, *content))
+            del content
+    except (EOFError, BrokenPipeError):
+        return
+    except RefusalError as refusal:
+        pipe.send((News.FAILED, str(refusal)))
+    except Exception as error:
+        traceback.print_exc()
+        pipe.send((News.FAILED, describe_error(error)))
+
+
+def _run(
+    pipe: Connection, optimize: Callable[..., Iterator[Event]], settings: OptimizeSettings, upload: bytearray
+) -> tuple[News, object]:
+    stopped = False
+
+    def stop() -> bool:
+        nonlocal stopped
+        while pipe.poll():
+            if pipe.recv()[0] is Order.CANCEL:
+                raise _Cancelled
+            stopped = True
+        return stopped
+
+    try:
+        for event in optimize(decode_body(upload), settings, stop):
+            if isinstance(event, Result):
+                return News.RESULT, encode_event(event)
+            pipe.send((News.FRAME if isinstance(event, Frame) else News.PROGRESS, encode_event(event)))
+            stop()
+    except _Cancelled:
+        return News.CANCELLED, None
+    except RefusalError as refusal:
+        return News.REFUSED, str(refusal)
+    raise RuntimeError("the optimizer ended without a result")
+
+
+def _die_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)

@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import trimesh
+
+from fairform.core.protocol.body import Body
+from fairform.core.protocol.client import Session
+from fairform.core.protocol.discovery import read_address
+
+SCRIPTED_SERVER = """
+from fairform.server.jobs import Limits
+from fairform.server.service import serve
+serve({port}, engine="scripted_engine", limits=Limits(**{limits}))
+"""
+
+
+def _until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
+
+
+@contextmanager
+def _scripted_server(home, port=0, **limits):
+    environment = os.environ | {"FAIRFORM_HOME": str(home), "PYTHONPATH": str(Path(__file__).parent)}
+    script = SCRIPTED_SERVER.format(port=port, limits={"grace_seconds": 1} | limits)
+    stale = read_address(home / "server.json")
+    with subprocess.Popen([sys.executable, "-c", script], env=environment) as process:
+        try:
+            _until(lambda: read_address(home / "server.json") != stale)
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="session")
+def until():
+    return _until
+
+
+@pytest.fixture(scope="session")
+def has_ended():
+    def has_ended(process):
+        try:  # an orphan stays a zombie where nothing reaps it, as in a container
+            return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        except psutil.NoSuchProcess:
+            return True
+
+    return has_ended
+
+
+@pytest.fixture(scope="session")
+def scripted_server():
+    """A context manager: `fairform serve` in a given home, with scripted_engine.py as its optimizer."""
+    return _scripted_server
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRFORM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def _served_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("served")
+    with _scripted_server(home):
+        yield home
+
+
+@pytest.fixture
+def served(_served_home, monkeypatch):
+    """The address of a scripted server that all tests share."""
+    monkeypatch.setenv("FAIRFORM_HOME", str(_served_home))
+    return read_address(_served_home / "server.json")
+
+
+@pytest.fixture
+def session():
+    session = Session(answer_timeout=30)
+    yield session
+    session.close()
+
+
+@pytest.fixture
+def body():
+    box = trimesh.creation.box((0.4, 0.3, 0.2))
+    return Body(np.array(box.vertices), np.array(box.faces))
