@@ -5,13 +5,15 @@ python build.py test [PYTEST ARGS]   linter, type checker and tests
 python build.py demo                 install the zip into Blender, optimize examples and render them into demo/
 """
 
+from __future__ import annotations  # an old Python must get as far as the message in `main`
+
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -20,6 +22,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 BUNDLED = "platformdirs==4.16.0"  # Blender has the client's other libraries
+NOT_SHIPPED = {"__pycache__", "demo.py", "stubs"}
+WHICH_PYTHON = "run this with 64-bit Python 3.11 or 3.13, the versions for which Blender's module (bpy) is built"
 ROOT_PACKAGE = '''"""Fairform: make any object lighter or stiffer."""
 
 from .blender_addon import register, unregister
@@ -30,6 +34,8 @@ __all__ = ["register", "unregister"]
 
 def build_extension(folder: Path) -> Path:
     """Write the extension's zip into `folder`, and return its path."""
+    import tomllib
+
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     wheel = bundled_wheel()
     added = f"version = {json.dumps(version)}\nwheels = {json.dumps([f'./wheels/{wheel.name}'])}\n"
@@ -49,7 +55,7 @@ def build_extension(folder: Path) -> Path:
 
 
 def is_shipped(path: Path) -> bool:
-    return path.is_file() and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(ROOT).parts)
+    return path.is_file() and not any(part[0] == "." or part in NOT_SHIPPED for part in path.relative_to(ROOT).parts)
 
 
 def bundled_wheel() -> Path:
@@ -59,7 +65,8 @@ def bundled_wheel() -> Path:
     if not any(cache.glob(pattern)):
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as download:  # so that no other build sees half a file
-            run(sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:", "-d", download, BUNDLED)
+            python = PYTHON if PYTHON.exists() else sys.executable  # a system's Python may lack pip
+            run(python, "-m", "pip", "download", "--quiet", "--only-binary=:all:", "-d", download, BUNDLED)
             for wheel in Path(download).iterdir():
                 wheel.replace(cache / wheel.name)
     return next(cache.glob(pattern))
@@ -71,26 +78,23 @@ def set_up() -> None:
     fingerprint = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if stamp.exists() and stamp.read_text() == fingerprint:
         return
-    is_new = not PYTHON.exists()
-    with tempfile.TemporaryDirectory() as probe:
-        # Asked of an interpreter that is thrown away, so that a wrong Python leaves no .venv behind.
-        if is_new:
-            venv.create(probe, with_pip=True)
-        require_bpy(Path(probe, PYTHON.relative_to(VENV)) if is_new else PYTHON)
-    if is_new:
+    is_new = not VENV.exists()
+    if not PYTHON.exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not can_have_bpy():
+        if is_new:
+            shutil.rmtree(VENV)  # or the right Python would find the wrong one's environment
+        sys.exit(f"pip found no bpy for this Python: check the network, or delete any .venv and {WHICH_PYTHON}.")
     run(PYTHON, "-m", "pip", "install", "--editable", ".[blender,dev]")
     stamp.write_text(fingerprint)
 
 
-def require_bpy(python: Path) -> None:
-    """Each release of bpy is built for one version of Python, and pip's own message does not say so."""
-    command = [python, "-m", "pip", "install", "--dry-run", "--no-deps", "--quiet", "bpy>=4.5"]
-    if subprocess.run(command).returncode:
-        sys.exit(
-            "pip found no Blender module (bpy) for this Python: check the network, or delete any .venv and "
-            "run this with 64-bit Python 3.11 or 3.13, the versions that bpy is built for."
-        )
+def can_have_bpy() -> bool:
+    """Asked first, since pip would download torch before it failed, and would not say that Python is the cause."""
+    questions = (["show", "bpy"], ["index", "versions", "bpy"])
+    return any(
+        subprocess.run([PYTHON, "-m", "pip", *words], capture_output=True).returncode == 0 for words in questions
+    )
 
 
 def test(pytest_arguments: list[str]) -> None:
@@ -114,17 +118,18 @@ def run(*command: str | Path) -> None:
 
 
 def main(arguments: list[str]) -> None:
-    match arguments:
-        case []:
-            print(build_extension(ROOT / "dist"))
-        case ["test", *pytest_arguments]:
-            test(pytest_arguments)
-        case ["demo"]:
-            demo()
-        case ["-h" | "--help"]:
-            print(__doc__)
-        case _:
-            sys.exit(__doc__)
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"This Python is too old: {WHICH_PYTHON}.")
+    if not arguments:
+        print(build_extension(ROOT / "dist"))
+    elif arguments[0] == "test":
+        test(arguments[1:])
+    elif arguments == ["demo"]:
+        demo()
+    elif arguments in (["-h"], ["--help"]):
+        print(__doc__)
+    else:
+        sys.exit(__doc__)
 
 
 if __name__ == "__main__":

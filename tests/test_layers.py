@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parents[1]
-BLENDER = {"bpy", "bmesh", "mathutils", "bpy_extras", "addon_utils", "blf", "gpu", "gpu_extras"}
+BLENDER = {"bpy", "bmesh", "mathutils", "bpy_extras", "addon_utils", "blf", "imbuf", "gpu", "gpu_extras"}
 CLIENT = {"numpy", "requests", "platformdirs"}
 
 

@@ -66,7 +66,7 @@ class GltfDocument:
 
     def to_glb(self) -> bytes:
         tree, binary = self._laid_out()
-        text = json.dumps(tree, separators=(",", ":")).encode()
+        text = _json(tree)
         text += b" " * (-len(text) % 4)
         head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text), b"JSON")
         return b"".join([head, text, struct.pack("<I4s", len(binary), b"BIN\0"), binary])
@@ -74,7 +74,7 @@ class GltfDocument:
     def to_gltf(self) -> bytes:
         tree, binary = self._laid_out()
         tree["buffers"][0]["uri"] = "data:application/octet-stream;base64," + base64.b64encode(binary).decode()
-        return json.dumps(tree, indent=1).encode()
+        return _json(tree, indent=1)
 
     def _laid_out(self) -> tuple[Tree, bytearray]:
         binary, views = bytearray(), []
@@ -118,6 +118,10 @@ def read_document(path: Path) -> tuple[GltfDocument, list[Path], list[Path]]:
             uri = image.pop("uri")
             image.setdefault("mimeType", mimetypes.guess_type(uri)[0] or "image/png")
     return document, referred, missing
+
+
+def _json(tree: Tree, indent: int | None = None) -> bytes:
+    return json.dumps(tree, indent=indent, ensure_ascii=False).encode(errors="replace")  # an OBJ name may not be UTF-8
 
 
 def _holders(tree: object, key: str) -> Iterator[Tree]:

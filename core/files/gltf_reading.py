@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from trimesh.exchange.gltf import load_glb
+from trimesh.util import unique_name
 
 from ..protocol.errors import RefusalError
 from .gltf_document import GltfDocument, Tree, read_document
@@ -24,7 +25,10 @@ def read_gltf(path: Path) -> Model:
     for extension in _UNREADABLE.intersection(tree.get("extensionsUsed", [])):
         raise RefusalError(f"{path.name} uses {extension}, which cannot be read: export it without that extension.")
     decoded = load_glb(io.BytesIO(_simplified(document).to_glb()), skip_materials=True)
-    appearances = [_appearance(document, index) for index in range(len(tree.get("materials", [])))]
+    appearances: list[Appearance] = []
+    for material in tree.get("materials", []):  # other formats tell materials apart by name
+        name = " ".join(material.get("name", "").split()) or "Material"
+        appearances.append(_appearance(document, material, unique_name(name, {other.name for other in appearances})))
     matrices = {decoded["base_frame"]: np.eye(4)}
     for edge in decoded["graph"]:  # parents come first
         matrices[edge["frame_to"]] = matrices[edge["frame_from"]] @ edge["matrix"]
@@ -87,9 +91,8 @@ def _values(data: np.ndarray, accessor: Tree) -> np.ndarray:
     return np.asarray(data, np.float64).reshape(len(data), -1) / maximum
 
 
-def _appearance(document: GltfDocument, index: int) -> Appearance:
+def _appearance(document: GltfDocument, material: Tree, name: str) -> Appearance:
     """As much of a material as other formats can hold."""
-    material = document.tree["materials"][index]
     base = material.get("pbrMetallicRoughness", {})
     *rgb, alpha = to_srgb(np.array([base.get("baseColorFactor", [1, 1, 1, 1])], float))[0]
     values = {
@@ -104,6 +107,6 @@ def _appearance(document: GltfDocument, index: int) -> Appearance:
         if use and source is not None and f"TEXCOORD_{use.get('texCoord', 0)}" == UV:
             image = document.tree["images"][source]
             if "bufferView" in image:
-                name = f"image{source}{mimetypes.guess_extension(image['mimeType']) or ''}"
-                maps[statement] = Texture(name, document.views[image["bufferView"]])
-    return Appearance(material.get("name") or f"Material {index}", values, maps)
+                suffix = mimetypes.guess_extension(image["mimeType"]) or ""
+                maps[statement] = Texture(f"image{source}{suffix}", document.views[image["bufferView"]])
+    return Appearance(name, values, maps)

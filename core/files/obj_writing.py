@@ -40,7 +40,7 @@ def obj_files(model: Model, path: Path) -> dict[Path, bytes]:
                 corner += "/%d"
             if part.group != group:
                 text.append(f"g {(group := part.group)}\n")
-            if (used := _one_line(part.appearance.name) if part.appearance else "") != material:
+            if (used := part.appearance.name if part.appearance else "") != material:
                 text.append(f"usemtl {(material := used)}\n")
             text.append(_lines("f" + f" {corner.rstrip('/')}" * 3, np.column_stack(columns)[part.placed_faces]))
     files = mtl_files(appearances.values(), library) if appearances else {}

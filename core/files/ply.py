@@ -1,10 +1,10 @@
 """Stanford PLY. It is read with plyfile, since trimesh cannot read a binary file that mixes triangles and quads."""
 
 import re
+import tempfile
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from plyfile import PlyData, PlyElementParseError
 
 from .model import (
@@ -33,10 +33,7 @@ _TYPES = {"<f8": "double", "<f4": "float", "|u1": "uchar"}
 
 
 def read_ply(path: Path) -> Model:
-    try:  # a hundred times faster, if all faces are triangles
-        ply = PlyData.read(str(path), known_list_len={"face": dict.fromkeys(_INDICES, 3) | {"texcoord": 6}})
-    except PlyElementParseError:
-        ply = PlyData.read(str(path))
+    ply, comments = _parse(path)
     if "face" not in ply or not ply["face"].count:
         return Model((), (path,))
     points, polygons = ply["vertex"].data, ply["face"].data
@@ -58,7 +55,7 @@ def read_ply(path: Path) -> Model:
         attributes |= {name: values[first] for name, values in by_corner.items()}
         vertices, corners = vertices[corners[first]], inverse
 
-    images = [path.parent / found[1] for line in ply.comments if (found := re.match(r"TextureFile (.+)", line))]
+    images = [path.parent / found[1] for line in comments if (found := re.search(r"TextureFile (.+)", line))]
     appearance = None
     if len(images) == 1 and images[0].is_file():
         appearance = Appearance(images[0].stem, maps={"map_Kd": Texture(images[0].name, images[0].read_bytes())})
@@ -67,12 +64,30 @@ def read_ply(path: Path) -> Model:
     return Model((part,), (path, *images), warnings=warnings)
 
 
+def _parse(path: Path) -> tuple[PlyData, list[str]]:
+    """plyfile is given a tidied copy, since it takes no header with accents in a comment or spaces round a line."""
+    sections = re.split(rb"end_header[ \t]*(\r\n|\n|\r)", path.read_bytes(), maxsplit=1)
+    if len(sections) < 3:
+        raise ValueError("its header does not end")
+    lines = [line.strip() for line in sections[0].decode("utf-8-sig", "replace").splitlines()]
+    comments = [line for line in lines if line.startswith(("comment", "obj_info"))]
+    header = "".join(f"{line}\n" for line in (*lines, "end_header") if line and line not in comments)
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines([header.encode("ascii", "replace"), sections[2]])
+        try:  # mapped into memory, not read row by row, if all faces are triangles
+            copy.seek(0)
+            return PlyData.read(copy, known_list_len={"face": dict.fromkeys(_INDICES, 3) | {"texcoord": 6}}), comments
+        except PlyElementParseError:
+            copy.seek(0)
+            return PlyData.read(copy), comments
+
+
 def _flattened(lists: np.ndarray) -> np.ndarray:
     return np.concatenate(list(lists)) if lists.dtype == object else lists.reshape(-1)
 
 
 def _columns(records: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-    return np.array(structured_to_unstructured(records[list(names)]), np.float64)
+    return np.stack([records[name] for name in names], axis=1, dtype=np.float64)
 
 
 def _attributes(records: np.ndarray) -> dict[str, np.ndarray]:
@@ -108,7 +123,7 @@ def ply_files(model: Model, path: Path, fields: dict[str, np.ndarray]) -> dict[P
     images = {
         path.with_name(f"{path.stem}-{texture.name}"): texture.data
         for texture in textures
-        if texture and len(textures) == 1 and f"{path.stem}{texture.name}".isascii()  # as a PLY header must be
+        if texture and len(textures) == 1
     }
     header = [
         "ply",
@@ -123,7 +138,7 @@ def ply_files(model: Model, path: Path, fields: dict[str, np.ndarray]) -> dict[P
     points = np.rec.fromarrays(list(columns.values()))
     faces = np.empty(len(model.faces), [("size", "u1"), ("indices", "<i4", 3)])
     faces["size"], faces["indices"] = 3, model.faces
-    return images | {path: "\n".join(header).encode("ascii", "replace") + points.tobytes() + faces.tobytes()}
+    return images | {path: "\n".join(header).encode(errors="replace") + points.tobytes() + faces.tobytes()}
 
 
 def _joined(model: Model, name: str, width: int, default: float) -> np.ndarray:
