@@ -1,20 +1,22 @@
 """Finite elements for a solid: one for each piece of each cell, sharing nodes where their material meets."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import torch
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 from torch import Tensor
 
 from ..geometry.mesh import Mesh
 from ..geometry.skin import Skin
+from ..protocol.errors import RefusalError
 from .basis import MODES, face_modes
-from .chords import cast_chords, moments
-from .lattice import fit_lattice
+from .chords import Chords, cast_chords, moments
+from .lattice import Lattice, fit_lattice
 from .pieces import Pieces, find_pieces
 
 # An element with less than this share of a neighbour's volume is a sliver: too little material to fix its polynomial.
@@ -30,6 +32,9 @@ class Sites:
 
     element: Tensor  # (P,)
     local: Tensor  # (P, 3) in the element's unit cube, or a little outside it
+
+    def __getitem__(self, which: Tensor | slice) -> "Sites":
+        return Sites(self.element[which], self.local[which])
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Elements:
     def locate(self, points: Tensor) -> Sites:
         """Points outside every element count as the nearest point of the surface."""
         element = self._at(points)
-        lost = (element < 0).nonzero()[:, 0]
+        lost = ((element < 0) | ~self.pieces.voxels.contains(points)).nonzero()[:, 0]
         if len(lost):
             nearest = torch.as_tensor(self._landmark_tree.query(points[lost].cpu().numpy())[1], device=points.device)
             points = points.index_put((lost,), self.landmarks[nearest])
@@ -62,9 +67,6 @@ class Elements:
         own = element[doubtful]
         largest, which = (volume[near] * (near >= 0) * (self.bodies[near] == self.bodies[own, None])).max(1)
         element[doubtful] = near.gather(1, which[:, None])[:, 0].where(volume[own] < _SLIVER * largest, own)
-        return self.sites(element, points)
-
-    def sites(self, element: Tensor, points: Tensor) -> Sites:
         return Sites(element, (points - self.corners[element]) / self.sizes[element])
 
     def _at(self, points: Tensor) -> Tensor:
@@ -82,17 +84,26 @@ def _components(count: int, pairs: Tensor) -> Tensor:
     return torch.from_numpy(labels).to(pairs)
 
 
+def _bridges(solid: Tensor, pairs: Tensor) -> Tensor:
+    """A few empty pieces that join all the material that any empty pieces do: those inside a spanning tree."""
+    empty, (a, b) = ~solid.cpu().numpy(), pairs.cpu().numpy().T
+    cost = 1.0 + empty[a] + empty[b]
+    tree = minimum_spanning_tree(coo_array((cost, (a, b)), shape=(len(empty), len(empty))))
+    branches = np.stack(tree.nonzero())
+    while True:
+        degree = np.bincount(branches.ravel(), minlength=len(empty))
+        twig = (empty & (degree == 1))[branches].any(0)
+        if not twig.any():
+            return torch.from_numpy(empty & (degree > 0)).to(solid.device)
+        branches = branches[:, ~twig]
+
+
 def _needed(volume: Tensor, pairs: Tensor, spacing: float) -> Tensor:
-    """Which pieces become elements: those with material, and empty ones that are the only bridge between such."""
+    """Which pieces become elements."""
     solid = volume > 0
-    group = _components(len(volume), pairs[solid[pairs[:, 0]] == solid[pairs[:, 1]]])
-    pairs_both_ways = torch.cat([pairs, pairs.flip(1)])
-    shores = group[pairs_both_ways[~solid[pairs_both_ways[:, 0]] & solid[pairs_both_ways[:, 1]]]]
-    shores = (shores[:, 0] * len(volume) + shores[:, 1]).unique() // len(volume)
-    bridge = (shores.bincount(minlength=len(volume)) > 1)[group]
     body = _components(len(volume), pairs)
     bulk = body.bincount(volume)
-    return (solid | bridge) & (bulk >= bulk.max().clamp(max=_SPECK * spacing**3))[body]
+    return (solid | _bridges(solid, pairs)) & (bulk >= bulk.max().clamp(max=_SPECK * spacing**3))[body]
 
 
 def _number_nodes(count: int, links: Tensor) -> Tensor:
@@ -101,13 +112,8 @@ def _number_nodes(count: int, links: Tensor) -> Tensor:
     return _components(count * len(MODES), pairs.transpose(1, 2).flatten(0, 1)).view(count, len(MODES))
 
 
-def discretize(mesh: Mesh, skin: Skin, spacing: float) -> Elements:
-    lattice = fit_lattice(mesh, skin, spacing)
-    whole = cast_chords(mesh, spacing)
-    chords = whole.cut(lattice)
-    middles = chords.at(0.5)
-    pieces = find_pieces(mesh, lattice, torch.cat([skin.points, whole.starts, whole.at(1), middles]), spacing)
-    owner = pieces.at(middles)
+def _build(lattice: Lattice, chords: Chords, pieces: Pieces, skin: Skin, spacing: float) -> Elements:
+    owner = pieces.at(chords.at(0.5))
     volume = owner.bincount(chords.lengths, minlength=len(pieces.cells)) * chords.section
 
     kept = _needed(volume, pieces.links[:, :2], spacing)
@@ -130,3 +136,15 @@ def discretize(mesh: Mesh, skin: Skin, spacing: float) -> Elements:
         landmarks=skin.points[of_piece[pieces.at(skin.points)] >= 0],
         spacing=spacing,
     )
+
+
+def discretize(mesh: Mesh, skin: Skin, spacing: float, reaches: Sequence[float]) -> Iterator[Elements]:
+    """The elements with gaps closed by each reach in turn, as `find_pieces` closes them."""
+    whole = cast_chords(mesh, spacing)
+    if not whole.lengths.any():
+        raise RefusalError("The object encloses no volume: give it a thickness.")
+    lattice = fit_lattice(mesh, skin, spacing)
+    chords = whole.cut(lattice)
+    samples = torch.cat([skin.points, whole.starts, whole.at(1), chords.at(0.5)])
+    for reach in reaches:
+        yield _build(lattice, chords, find_pieces(mesh, lattice, samples, spacing, reach), skin, spacing)

@@ -18,8 +18,10 @@ from ..geometry.mesh import Mesh
 from ..geometry.rays import inside
 from ..geometry.skin import Skin
 
-# Filled cells to aim for. The time of a solve follows this number, and the error at joints its inverse square root.
+# Filled cells to aim for, which take about half a second. The budget grows, to at most twice this, with the
+# resolution of a working grid that has more than _USUAL_RESOLUTION³ cells in the solid's box.
 CELL_BUDGET = 1500
+_USUAL_RESOLUTION = 64
 # Lengths in working cells.
 _FINEST = 1.5  # the least cell size; finer cells would be too few voxels wide to tell members apart
 _NARROWEST = 0.75  # the least distance between planes, which keeps a voxel between any two
@@ -44,6 +46,10 @@ class Lattice:
     def flat_index(self, points: Tensor) -> Tensor:
         x, y, z = (self.index(points[:, axis], axis) for axis in range(3))
         return (x * self.shape[1] + y) * self.shape[2] + z
+
+    def contains(self, points: Tensor) -> Tensor:
+        low, high = torch.stack([planes[[0, -1]] for planes in self.planes], 1)
+        return ((points >= low) & (points <= high)).all(1)
 
     def corner(self, cells: Tensor) -> Tensor:
         """(N, 3) the lowest corners of cells (N, 3)."""
@@ -86,10 +92,12 @@ def fit_lattice(mesh: Mesh, skin: Skin, spacing: float) -> Lattice:
     samples = torch.cat([skin.points, coarse.origin + (inside(mesh, coarse).nonzero() + 0.5) * coarse.spacing])
     faces = [_flat_faces(skin, axis, spacing) for axis in range(3)]
     ends = mesh.bounds.T.tolist()
+    resolution = math.prod(high - low for low, high in ends) ** (1 / 3) / spacing
+    budget = CELL_BUDGET * min(max(resolution / _USUAL_RESOLUTION, 1), 2)
     size = _FINEST * spacing
     while True:
         lattice = Lattice(tuple(samples.new_tensor(_planes(faces[i], ends[i], size, spacing)) for i in range(3)))
-        excess = int(lattice.flat_index(samples).bincount().count_nonzero()) / CELL_BUDGET
+        excess = int(lattice.flat_index(samples).bincount().count_nonzero()) / budget
         if excess <= 1:
             return lattice
         size *= max(excess ** (1 / 3), 1.04)

@@ -4,6 +4,7 @@ Two members that pass through one cell with a clear gap between them are two pie
 """
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import cast
 
@@ -18,9 +19,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.rays import expand, inside
 from .lattice import Lattice
 
-# In working cells. Gaps under _VOXEL + 2 _REACH are joined, and gaps over 2 _VOXEL + 2 _REACH stay open.
-_VOXEL = 0.4
-_REACH = 0.08  # points on edges mark a box of this half-width, so that a wire's voxels meet face to face
+_VOXEL = 0.4  # in working cells
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,9 @@ def _edge_points(mesh: Mesh, step: float) -> Tensor:
     return start.index_select(0, edge).addcmul_(along.index_select(0, edge), (rank / (counts - 1)[edge])[:, None])
 
 
-def _voxelize(mesh: Mesh, lattice: Lattice, samples: Tensor, spacing: float) -> tuple[Lattice, list[Tensor], Tensor]:
+def _voxelize(
+    mesh: Mesh, lattice: Lattice, samples: Tensor, spacing: float, reach: float
+) -> tuple[Lattice, list[Tensor], Tensor]:
     """The voxels, the empty layers along each axis, and which voxels the solid touches."""
     grid = Grid.around(lattice.corner(mesh.faces.new_tensor([[0, 0, 0], lattice.shape])), _VOXEL * spacing)
     filled = inside(mesh, grid)
@@ -62,9 +63,9 @@ def _voxelize(mesh: Mesh, lattice: Lattice, samples: Tensor, spacing: float) -> 
     voxels = Lattice(tuple(edges))
 
     filled.view(-1)[voxels.flat_index(samples)] = True
-    reach = _REACH * spacing
-    traced = _edge_points(mesh, 2 * reach)
-    sides = [[voxels.index(traced[:, axis] + shift, axis) for shift in (-reach, reach)] for axis in range(3)]
+    traced = _edge_points(mesh, 2 * reach * spacing)
+    shifts = np.linspace(-reach, reach, math.ceil(4 * reach / _VOXEL) + 1) * spacing  # a voxel may be half as wide
+    sides = [[voxels.index(traced[:, axis] + shift, axis) for shift in shifts.tolist()] for axis in range(3)]
     for x, y, z in itertools.product(*sides):
         filled.view(-1)[(x * voxels.shape[1] + y) * voxels.shape[2] + z] = True
     for axis, wall in enumerate(walls):
@@ -72,9 +73,12 @@ def _voxelize(mesh: Mesh, lattice: Lattice, samples: Tensor, spacing: float) -> 
     return voxels, walls, filled
 
 
-def find_pieces(mesh: Mesh, lattice: Lattice, samples: Tensor, spacing: float) -> Pieces:
-    """`samples` (N, 3) are points of the solid that cover its surface densely. Each will lie in a piece."""
-    voxels, walls, filled = _voxelize(mesh, lattice, samples, spacing)
+def find_pieces(mesh: Mesh, lattice: Lattice, samples: Tensor, spacing: float, reach: float) -> Pieces:
+    """`samples` (N, 3) are points of the solid that cover its surface densely. Each will lie in a piece.
+
+    The mesh's edges count as `reach` working cells thicker on all sides, which closes gaps.
+    """
+    voxels, walls, filled = _voxelize(mesh, lattice, samples, spacing, reach)
     numbered, count = cast(tuple[NDArray[np.int32], int], ndimage.label(filled.cpu().numpy()))
     labels = torch.from_numpy(numbered).to(filled.device).sub_(1)
 

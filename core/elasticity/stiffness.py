@@ -3,13 +3,12 @@
 import torch
 from torch import Tensor
 
-from ..geometry.skin import Skin
 from . import basis
-from .elements import Elements
+from .elements import Elements, Sites
 
 # The empty part of a cell has this relative stiffness, which keeps the matrix definite and is far below that of a wire.
 _VOID = 1e-8
-_BRIDGE = 1e-4  # the same for an element without material, which stands for a wire too thin for the rays to find
+_BRIDGE = 1e-2  # the same for an element without material, which closes a gap: soft, but no hinge
 # Held points rest on a bed as stiff as a layer of the material this many working cells thick. A stiffer bed would
 # freeze whole elements wherever the held surface is curved.
 _BED = 0.01
@@ -41,16 +40,15 @@ def element_stiffness(elements: Elements, poisson: float) -> Tensor:
     return result
 
 
-def add_supports(stiffness: Tensor, elements: Elements, held: Skin, element: Tensor) -> None:
+def add_supports(stiffness: Tensor, elements: Elements, held: Sites, normals: Tensor, areas: Tensor) -> None:
     """Clamp each held point's patch of surface, at four points so that even a single patch resists turning."""
-    normals = held.normals.double()
+    normals, areas = normals.double(), areas.double()
     across = torch.eye(3).to(normals)[normals.abs().argmin(1)]
     u = torch.nn.functional.normalize(torch.linalg.cross(normals, across), dim=1)
     v = torch.linalg.cross(normals, u)
-    areas = held.areas.double()
     offsets = torch.stack([u + v, u - v, v - u, -u - v], 1) * (areas / 12).sqrt()[:, None, None]
-    sites = elements.sites(element.repeat_interleave(4), (held.points[:, None] + offsets).flatten(0, 1))
-    shapes = basis.values(sites.local).reshape(len(areas), 4, -1)
+    local = (held.local[:, None] + offsets / elements.sizes[held.element, None]).flatten(0, 1)
+    shapes = basis.values(local).reshape(len(areas), 4, -1)
     springs = shapes.mT @ (shapes * (areas / (4 * _BED * elements.spacing))[:, None, None])
     for i in range(3):
-        stiffness[:, :, i, :, i].index_add_(0, element, springs)
+        stiffness[:, :, i, :, i].index_add_(0, held.element, springs)
