@@ -11,7 +11,7 @@ from trimesh.util import unique_name
 
 from ..protocol.errors import RefusalError
 from .gltf_document import GltfDocument, Tree, read_document
-from .model import UV, Appearance, Model, Part, Texture, to_srgb
+from .model import UV, Appearance, Model, Part, Texture
 
 DRACO = "KHR_draco_mesh_compression"
 _UNREADABLE = {"EXT_meshopt_compression", "KHR_meshopt_compression", "EXT_mesh_gpu_instancing"}
@@ -94,7 +94,7 @@ def _values(data: np.ndarray, accessor: Tree) -> np.ndarray:
 def _appearance(document: GltfDocument, material: Tree, name: str) -> Appearance:
     """As much of a material as other formats can hold."""
     base = material.get("pbrMetallicRoughness", {})
-    *rgb, alpha = to_srgb(np.array([base.get("baseColorFactor", [1, 1, 1, 1])], float))[0]
+    *rgb, alpha = base.get("baseColorFactor", [1, 1, 1, 1])  # Blender takes Kd to be linear too
     values = {
         "Kd": " ".join(f"{channel:.6g}" for channel in rgb),
         "d": f"{alpha:.6g}",

@@ -9,7 +9,7 @@ from PIL import Image
 
 from .gltf_document import GltfDocument, Tree
 from .gltf_reading import DRACO
-from .model import IDENTITY, Appearance, Model, Part, Texture, from_srgb
+from .model import IDENTITY, Appearance, Model, Part, Texture
 
 
 def gltf_document(model: Model) -> GltfDocument:
@@ -80,7 +80,7 @@ def _material(document: GltfDocument, appearance: Appearance) -> Tree:
 
     alpha = numbers("d", 1)[0]
     base = {
-        "baseColorFactor": from_srgb(np.array([[*np.resize(numbers("Kd", 1), 3), alpha]]))[0].tolist(),
+        "baseColorFactor": np.clip([*np.resize(numbers("Kd", 1), 3), alpha], 0, 1).tolist(),
         "metallicFactor": numbers("Pm", 0)[0],
         "roughnessFactor": numbers("Pr", 1)[0],
     }

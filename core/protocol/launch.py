@@ -48,8 +48,9 @@ class PrivateServer:
         """None while the server is starting."""
         if not self.running:
             raise self._failure(self._last_words())
-        if self._address is None:
-            self._address = read_address(self._address_file)
+        if self._address is None and (address := read_address(self._address_file)):
+            self._address = address
+            self._address_file.unlink(missing_ok=True)
         return self._address
 
     def close(self, grace: float = _EXIT_SECONDS) -> None:
