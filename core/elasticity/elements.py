@@ -98,12 +98,23 @@ def _bridges(solid: Tensor, pairs: Tensor) -> Tensor:
         branches = branches[:, ~twig]
 
 
+def _fillers(solid: Tensor, pairs: Tensor) -> Tensor:
+    """The empty pieces that meet two otherwise separate bodies, so that a gap is closed over its whole width."""
+    body = _components(len(solid), pairs[solid[pairs].all(1)])
+    empty, filled = torch.cat([pairs, pairs.flip(1)]).T
+    shore = ~solid[empty] & solid[filled]
+    meetings = (empty[shore] * len(solid) + body[filled[shore]]).unique()
+    return (meetings // len(solid)).bincount(minlength=len(solid)) > 1
+
+
 def _needed(volume: Tensor, pairs: Tensor, spacing: float) -> Tensor:
     """Which pieces become elements."""
     solid = volume > 0
     body = _components(len(volume), pairs)
     bulk = body.bincount(volume)
-    return (solid | _bridges(solid, pairs)) & (bulk >= bulk.max().clamp(max=_SPECK * spacing**3))[body]
+    return (solid | _bridges(solid, pairs) | _fillers(solid, pairs)) & (
+        bulk >= bulk.max().clamp(max=_SPECK * spacing**3)
+    )[body]
 
 
 def _number_nodes(count: int, links: Tensor) -> Tensor:

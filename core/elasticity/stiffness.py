@@ -8,7 +8,7 @@ from .elements import Elements, Sites
 
 # The empty part of a cell has this relative stiffness, which keeps the matrix definite and is far below that of a wire.
 _VOID = 1e-8
-_BRIDGE = 1e-2  # the same for an element without material, which closes a gap: soft, but no hinge
+_BRIDGE = 0.3  # the same for an element without material, which closes a gap: about that of a partly filled cell
 # Held points rest on a bed as stiff as a layer of the material this many working cells thick. A stiffer bed would
 # freeze whole elements wherever the held surface is curved.
 _BED = 0.01
