@@ -1,0 +1,148 @@
+"""A result's fields as attributes and as colours, beside the user's own data and never over it."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from . import arrays
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    unit: str
+
+
+FIELDS = {"displacement": Field("Displacement", "m"), "von_mises": Field("Stress", "Pa")}
+_COLOR = "Fairform"
+# sRGB, evenly spaced from nothing to the peak. Most of an object is near the low end, so that is light enough to shade.
+_RAMP = np.array([(62, 104, 204), (48, 182, 200), (140, 210, 110), (250, 196, 56), (222, 48, 40)]) / 255
+
+
+class FairformAttribute(bpy.types.PropertyGroup):
+    """An attribute that Fairform added: `name` is the one it wanted, and `actual` the one that was free."""
+
+    __annotations__ = {"actual": bpy.props.StringProperty(), "peak": bpy.props.FloatProperty()}
+
+
+def ramp(fractions: np.ndarray) -> np.ndarray:
+    """(N, 4) sRGB colours of values from 0 to 1."""
+    stops = np.linspace(0, 1, len(_RAMP))
+    return np.stack([*(np.interp(fractions, stops, channel) for channel in _RAMP.T), np.ones(len(fractions))], 1)
+
+
+def _add_attribute(copy: bpy.types.Object, name: str, kind: str, peak: float = 0.0) -> bpy.types.Attribute:
+    taken = {*copy.data.attributes.keys(), *copy.vertex_groups.keys()}
+    numbered = [name, *(f"{name}.{number + 1:03}" for number in range(len(taken)))]
+    entry = copy.fairform_result.attributes.add()
+    entry.name, entry.peak = name, peak
+    entry.actual = next(candidate for candidate in numbered if candidate not in taken)
+    return copy.data.attributes.new(entry.actual, kind, "POINT")
+
+
+def _attribute(copy: bpy.types.Object, name: str) -> bpy.types.Attribute | None:
+    entry = copy.fairform_result.attributes.get(name)
+    return copy.data.attributes.get(entry.actual) if entry else None
+
+
+def store_fields(copy: bpy.types.Object, fields: dict[str, np.ndarray], own: np.ndarray) -> None:
+    """`fields` cover the whole body, so that all parts share one scale; `own` are this part's vertices."""
+    if not fields:
+        return
+    for name, values in fields.items():
+        arrays.write(_add_attribute(copy, name, "FLOAT", values.max()).data, "value", values[own])
+    if own_color := copy.data.color_attributes.active_color:
+        copy.fairform_result.own_color = own_color.name
+    _add_attribute(copy, _COLOR, "FLOAT_COLOR")
+    _paint(copy, "von_mises")
+
+
+def strip(mesh: bpy.types.Mesh, record: bpy.types.PropertyGroup) -> None:
+    """Take from a copy of a result's mesh what Fairform had added to it."""
+    for entry in record.attributes:
+        if entry.actual in mesh.attributes:
+            mesh.attributes.remove(mesh.attributes[entry.actual])
+    _restore(mesh, record)
+
+
+def _restore(mesh: bpy.types.Mesh, record: bpy.types.PropertyGroup) -> None:
+    if record.own_color in mesh.color_attributes:
+        mesh.color_attributes.active_color = mesh.color_attributes[record.own_color]
+    if list(mesh.materials) == [None]:
+        mesh.materials.clear()
+
+
+def _paint(copy: bpy.types.Object, field: str) -> bpy.types.Attribute | None:
+    values, color = _attribute(copy, field), _attribute(copy, _COLOR)
+    if values is None or color is None:
+        return None
+    peak = copy.fairform_result.attributes[field].peak or 1.0
+    arrays.write(color.data, "color_srgb", ramp(arrays.read(values.data, "value", np.float32) / peak))
+    return color
+
+
+def show(copy: bpy.types.Object, field: str) -> None:
+    """Show a field, or the user's own materials for any other name. Those stay on the mesh; ours is on the object."""
+    mesh = copy.data
+    if color := _paint(copy, field):
+        mesh.color_attributes.active_color = color
+        if not mesh.materials:
+            mesh.materials.append(None)
+        for slot in copy.material_slots:
+            slot.link = "OBJECT"
+            slot.material = _material(color.name)
+    else:
+        for slot in copy.material_slots:
+            if is_ours(slot.material):
+                slot.material = None
+                slot.link = "DATA"
+        _restore(mesh, copy.fairform_result)
+    mesh.update()
+
+
+def is_ours(material: bpy.types.Material | None) -> bool:
+    return material is not None and "fairform" in material
+
+
+def _material(attribute: str) -> bpy.types.Material:
+    for material in bpy.data.materials:
+        if material.get("fairform") == attribute:
+            return material
+    material = new_material("Fairform Colors", roughness=0.6)
+    material["fairform"] = attribute
+    tree = material.node_tree
+    node = tree.nodes.new("ShaderNodeVertexColor")
+    node.layer_name, node.location = attribute, (-400, 200)
+    tree.links.new(node.outputs["Color"], first_node(material, "BSDF_PRINCIPLED").inputs["Base Color"])
+    return material
+
+
+def new_material(name: str, *, roughness: float, color: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)) -> bpy.types.Material:
+    material = bpy.data.materials.new(name)
+    shader = first_node(material, "BSDF_PRINCIPLED")
+    shader.inputs["Roughness"].default_value = roughness
+    shader.inputs["Base Color"].default_value = material.diffuse_color = color
+    return material
+
+
+def first_node(owner: bpy.types.Material | bpy.types.World, kind: str) -> bpy.types.Node:
+    """Found by its kind, since its name depends on the language."""
+    if bpy.app.version < (5, 0):
+        owner.use_nodes = True
+    return next(node for node in owner.node_tree.nodes if node.type == kind)
+
+
+def update_viewports() -> None:
+    """Solid viewports show colour attributes for as long as a field is on show, and then what they showed before."""
+    objects = [other for other in bpy.context.view_layer.objects if other and "fairform" in other]
+    is_needed = any(other.visible_get() and is_ours(other.active_material) for other in objects)
+    for screen in bpy.data.screens:
+        shadings = [area.spaces.active.shading for area in screen.areas if area.type == "VIEW_3D"]
+        for shading in shadings:
+            if is_needed and shading.color_type != "VERTEX":
+                screen.fairform_color_type, shading.color_type = shading.color_type, "VERTEX"
+            elif not is_needed and shading.color_type == "VERTEX" and screen.fairform_color_type:
+                shading.color_type = screen.fairform_color_type
+        if not is_needed:
+            screen.fairform_color_type = ""

@@ -1,0 +1,104 @@
+"""What the user sets: the job's settings on the scene, and what belongs to one object on that object."""
+
+import zlib
+from typing import Any
+
+import bpy
+
+from ..core.protocol.settings import OptimizeSettings, Spec, specs
+from . import estimate, selection
+
+_SPECS = specs(OptimizeSettings)
+_DEFAULTS = OptimizeSettings()
+SETTING_NAMES = tuple(_SPECS)
+
+
+def enum_items(choices: dict[str, str]) -> list[tuple[str, str, str, int]]:
+    """Files store an item's number, so it follows from the value and not from its place in the list.
+
+    The number has 20 bits, because Blender's buttons carry it in a float.
+    """
+    return [(value.upper(), label, "", zlib.crc32(value.encode()) & 0xFFFFF) for value, label in choices.items()]
+
+
+def _definition(spec: Spec, default: Any, clamp: bool) -> Any:
+    name = f"{spec.label} ({spec.unit})" if spec.unit else spec.label
+    shared = {"name": name, "description": spec.help, "options": {"SKIP_SAVE"}}
+    if spec.choices:
+        return bpy.props.EnumProperty(items=enum_items(spec.choices), default=default.upper(), **shared)
+    if spec.limits and clamp:
+        shared |= {"min": spec.limits[0], "max": spec.limits[1]}
+    kinds = {bool: bpy.props.BoolProperty, int: bpy.props.IntProperty, float: bpy.props.FloatProperty}
+    return kinds[type(default)](default=default, **shared)
+
+
+def setting_properties(*, clamp: bool) -> dict[str, Any]:
+    """One property for each setting. Sliders clamp; arguments do not, so that a wrong one is refused."""
+    return {name: _definition(spec, getattr(_DEFAULTS, name), clamp) for name, spec in _SPECS.items()}
+
+
+def read_settings(values: dict[str, Any]) -> OptimizeSettings:
+    """The settings that these values of the properties stand for."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, float):
+            return float(f"{value:.7g}")  # what was typed, before it was rounded to float32
+        return value.lower() if isinstance(value, str) else value
+
+    return OptimizeSettings(**{name: plain(values[name]) for name in SETTING_NAMES})
+
+
+def _percent() -> Any:
+    spec = _SPECS["reduce"]
+    assert spec.limits
+    return bpy.props.FloatProperty(
+        name=spec.label,
+        description=spec.help,
+        subtype="PERCENTAGE",
+        precision=0,
+        default=100 * _DEFAULTS.reduce,
+        min=100 * spec.limits[0],
+        max=100 * spec.limits[1],
+        options=set(),
+        get=lambda settings: 100 * settings.reduce,
+        set=lambda settings, value: setattr(settings, "reduce", round(value) / 100),
+    )
+
+
+class FairformSettings(bpy.types.PropertyGroup):
+    __annotations__ = {**setting_properties(clamp=True), "percent": _percent()}
+
+
+def _group_names(_owner: bpy.types.Object, context: bpy.types.Context, _typed: str) -> list[str]:
+    return sorted({group.name for source in selection.sources(context) for group in source.vertex_groups})
+
+
+def _length_in_scene() -> float:
+    found = estimate.of_selection(bpy.context)
+    return max(found.size) if found else 0.0
+
+
+def _set_real_length(owner: bpy.types.Object, length: float) -> None:
+    in_scene = _length_in_scene()
+    owner.fairform_scale = length / in_scene if length and in_scene else 1.0
+
+
+SUPPORT_HELP = "Vertex group that is held in place; without one the object stands on the ground"
+LOAD_HELP = "Vertex group that carries the force; without one the main upward face does"
+OBJECT_PROPERTIES = {
+    "fairform_support": bpy.props.StringProperty(name="Supports", description=SUPPORT_HELP, search=_group_names),
+    "fairform_load": bpy.props.StringProperty(name="Load", description=LOAD_HELP, search=_group_names),
+    "fairform_scale": bpy.props.FloatProperty(
+        name="Real Scale", description="The real size over the size in the scene", default=1.0, min=1e-12, options=set()
+    ),
+    "fairform_length": bpy.props.FloatProperty(
+        name="Real Length",
+        description="How long the longest side really is. The model is not resized; 0 goes back to the scene's units",
+        subtype="DISTANCE",
+        min=0.0,
+        precision=3,
+        options=set(),
+        get=lambda owner: _length_in_scene() * owner.fairform_scale,
+        set=_set_real_length,
+    ),
+}

@@ -1,0 +1,124 @@
+"""The one job that runs at a time, from the selection to the result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import bpy
+
+from ..core.protocol.client import Job, Session
+from ..core.protocol.errors import RefusalError
+from ..core.protocol.events import Event, Frame, Progress, Result
+from ..core.protocol.report import Report
+from ..core.protocol.settings import OptimizeSettings, specs
+from . import copying, measuring, pending, scene_in, scene_out, selection
+from .scene_in import Part
+
+
+@dataclass
+class Run:
+    """Holds arrays and no Blender data: the copies are looked up in `pending` each time."""
+
+    job: Job
+    goal: str
+    parts: list[Part]
+    metres_per_unit: float
+    stage: str = "Starting"
+    device: str = ""
+    fraction: float = 0.0
+    ratio: float | None = None
+    is_stopping: bool = False
+
+
+session = Session()
+current: Run | None = None
+
+
+def _meshes() -> list[bpy.types.Object]:
+    return [swap.copy for swap in pending.swaps() if swap.copy.type == "MESH"]
+
+
+@contextmanager
+def _cancelled_on_error() -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        cancel()
+        raise
+
+
+def start(context: bpy.types.Context, settings: OptimizeSettings, support: str, load: str, real_length: float) -> Run:
+    """Show a copy of the selection and submit it. A `real_length` of 0 leaves the size to the scene and the object."""
+    global current
+    if not 0 <= real_length < 1e9:
+        raise RefusalError(f"Real Length cannot be {real_length:g}: give metres, or 0 for the size in the scene.")
+    sources = selection.sources(context)
+    unit, scale = selection.metres_per_unit(context.scene), sources[0].fairform_scale
+    with _cancelled_on_error():
+        copying.show_copy(context, sources, (specs(OptimizeSettings)["goal"].choices or {})[settings.goal])
+        parts = [Part.of(copy) for copy in _meshes()]
+        body = scene_in.read_body(_meshes(), parts, support, load)
+        if real_length:
+            corners = measuring.surface_corners(body.vertices, body.faces)
+            if not corners.size:
+                raise RefusalError(copying.NO_FACES)
+            scale = real_length / (max(measuring.size(corners)) * unit)
+        for swap in pending.swaps():
+            swap.copy.fairform_support, swap.copy.fairform_load, swap.copy.fairform_scale = support, load, scale
+        job = session.submit(replace(body, vertices=body.vertices * unit * scale), settings)
+        current = Run(job, settings.goal, parts, unit * scale)
+    return current
+
+
+def advance(run: Run) -> Report | None:
+    """Show what is new, without waiting. Returns the report once the result is in the scene."""
+    with _cancelled_on_error():
+        _check(run)
+        for event in run.job.poll():
+            if isinstance(event, Result):
+                return _finish(run, event)
+            _show(run, event)
+    return None
+
+
+def wait(run: Run) -> Report:
+    with _cancelled_on_error():
+        return _finish(run, run.job.wait())
+
+
+def stop() -> None:
+    if current is not None:
+        current.is_stopping = True
+        current.job.stop()
+
+
+def cancel() -> None:
+    """End the job, if there is one, and leave the scene as it was."""
+    global current
+    if current is not None:
+        current.job.cancel()
+        current = None
+    pending.roll_back()
+
+
+def _check(run: Run) -> None:
+    if not pending.is_intact():
+        raise RefusalError("The object was deleted while it was being optimized: select one, and start again.")
+    for copy, part in zip(_meshes(), run.parts, strict=True):
+        if copy.mode != "OBJECT" or len(copy.data.vertices) != len(part.basis):
+            raise RefusalError("The object was edited while it was being optimized: edit it first, then start again.")
+
+
+def _show(run: Run, event: Event) -> None:
+    if isinstance(event, Progress):
+        run.stage, run.device = event.stage, event.device or run.device
+    elif isinstance(event, Frame):
+        run.fraction, run.ratio = event.fraction, event.ratio
+        scene_out.preview(_meshes(), run.parts, event.positions / run.metres_per_unit)
+
+
+def _finish(run: Run, result: Result) -> Report:
+    global current
+    scene_out.deliver(_meshes(), run.parts, replace(result, positions=result.positions / run.metres_per_unit))
+    current = None
+    return result.report

@@ -1,0 +1,65 @@
+"""Which objects a job works on, and the meshes that are seen in their place."""
+
+from collections.abc import Iterator
+
+import bpy
+import numpy as np
+
+from . import arrays, measuring
+
+_NEVER_SOLID = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
+
+
+def sources(context: bpy.types.Context) -> list[bpy.types.Object]:
+    """The selection and the children shown with it. The first leads: it holds the groups and the real length.
+
+    With nothing selected this is the active object, since a hidden object can be active but not selected.
+    """
+    active = context.view_layer.objects.active
+    chosen = list(context.selected_objects)
+    if active is not None and (not chosen or active in chosen or active.mode != "OBJECT"):
+        chosen.insert(0, active)
+    children: dict[bpy.types.Object, list[bpy.types.Object]] = {}
+    for other in context.view_layer.objects:
+        children.setdefault(other.parent, []).append(other)
+
+    def family(parent: bpy.types.Object, hidden_too: bool) -> Iterator[bpy.types.Object]:
+        for child in children.get(parent, ()):
+            # Cutters and cages are drawn as wires, and are no part of the model.
+            is_guide = child.type != "EMPTY" and child.display_type in {"WIRE", "BOUNDS"}
+            if (hidden_too or child.visible_get()) and not is_guide:
+                yield child
+            yield from family(child, hidden_too)
+
+    found = chosen + [child for root in chosen for child in family(root, hidden_too=not root.visible_get())]
+    return [source for source in dict.fromkeys(found) if source.type not in _NEVER_SOLID]
+
+
+def seen_meshes(
+    depsgraph: bpy.types.Depsgraph, among: list[bpy.types.Object]
+) -> Iterator[tuple[bpy.types.Object, bpy.types.DepsgraphObjectInstance]]:
+    """Every evaluated mesh and its source. Each is valid only until the next is asked for.
+
+    Curves, text and metaballs appear as a mesh that they instance.
+    """
+    wanted = set(among)
+    for instance in depsgraph.object_instances:
+        source = (instance.parent if instance.is_instance else instance.object).original
+        if source in wanted and instance.object.type == "MESH" and instance.show_self:
+            yield source, instance
+
+
+def seen_surface(depsgraph: bpy.types.Depsgraph, among: list[bpy.types.Object]) -> tuple[np.ndarray, int]:
+    """The (3 corners, F, 3) triangles that are seen, in world space, and the number of parts that they belong to."""
+    surfaces = []
+    for _, instance in seen_meshes(depsgraph, among):
+        mesh, matrix = instance.object.to_mesh(), np.array(instance.matrix_world)
+        if mesh.polygons:
+            surfaces.append((arrays.transformed(arrays.positions(mesh), matrix), arrays.triangles(mesh, matrix)))
+        instance.object.to_mesh_clear()
+    return measuring.surface_corners(*arrays.joined(surfaces)) if surfaces else np.empty((3, 0, 3)), len(surfaces)
+
+
+def metres_per_unit(scene: bpy.types.Scene) -> float:
+    units = scene.unit_settings
+    return 1.0 if units.system == "NONE" else units.scale_length
