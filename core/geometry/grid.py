@@ -34,3 +34,9 @@ class Grid:
         unit = self.to_cells(points) / points.new_tensor(self.shape) * 2 - 1
         where = unit.flip(-1).to(values.dtype)[None, None, None]
         return F.grid_sample(values[None], where, padding_mode="border", align_corners=False)[0, :, 0, 0]
+
+    def lookup(self, values: Tensor, points: Tensor) -> Tensor:
+        """The values (X, Y, Z) of the cells that hold points (..., 3), or of the nearest cells."""
+        cells = self.to_cells(points).long().clamp_(min=0)
+        x, y, z = torch.minimum(cells, cells.new_tensor(self.shape) - 1).unbind(-1)
+        return values[x, y, z]

@@ -1,8 +1,18 @@
-"""Points on the outer surface of a solid, which stay attached to their faces as the mesh deforms."""
+"""Points on the outer surface of a solid."""
 
 from dataclasses import dataclass
 
+import torch.nn.functional as F
 from torch import Tensor
+
+from . import rays
+from .grid import Grid
+from .sampling import scatter
+from .solid import Kind, Solid
+
+POINTS_PER_CELL_FACE = 2.5
+MOST_POINTS = 400_000
+SUBCELLS = 4  # gaps narrower than one of these count as closed
 
 
 @dataclass(frozen=True)
@@ -10,3 +20,22 @@ class Skin:
     points: Tensor  # (S, 3) float64
     normals: Tensor  # (S, 3) unit, outwards
     areas: Tensor  # (S,) the surface that each point stands for
+
+    def __getitem__(self, index: Tensor | slice) -> "Skin":
+        return Skin(self.points[index], self.normals[index], self.areas[index])
+
+
+def sample_skin(solid: Solid, grid: Grid) -> tuple[Skin, Tensor]:
+    """Points spread over the faces, less those buried in another part, and the face (S,) that each lies on."""
+    mesh, vectors = solid.mesh, solid.mesh.area_vectors
+    area = vectors.norm(dim=1).sum()
+    faces, points = scatter(mesh, min(int(POINTS_PER_CELL_FACE * area / grid.spacing**2) + 100, MOST_POINTS))
+    skin = Skin(points, F.normalize(vectors[faces], eps=1e-300), (area / len(faces)).expand(len(faces)))
+
+    fine = grid.refined(SUBCELLS)
+    occupied = rays.inside(mesh, fine)
+    step = skin.normals * fine.spacing * 0.9  # clears the subcell that the face cuts, at any slant
+    exposed = ~fine.lookup(occupied, points + step)
+    # The fan over a concave hole reaches beyond the hole, where it cancels itself and bounds nothing.
+    exposed &= (solid.kinds[faces] != Kind.LID) | fine.lookup(occupied, points - step)
+    return skin[exposed], faces[exposed]

@@ -1,0 +1,36 @@
+"""The evaluation objects: a folder whose `index.csv` gives each file's kind, author, up axis and metres per unit."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairform.core.files.reading import read_model
+from fairform.core.protocol.body import Body
+
+FURNITURE = ("chair", "table")
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    kind: str
+    author: str
+    up: str
+    metres_per_unit: float
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def body(self) -> Body:
+        model = read_model(self.path)
+        return Body(model.vertices * self.metres_per_unit, model.faces)
+
+
+def entries(folder: Path, kinds: tuple[str, ...] = ()) -> list[Entry]:
+    with (folder / "index.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if not kinds or row["kind"] in kinds]
+    return [
+        Entry(folder / row["file"], row["kind"], row["author"], row["up"] or "+z", float(row["metres_per_unit"] or 1))
+        for row in rows
+    ]

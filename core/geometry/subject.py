@@ -1,0 +1,47 @@
+"""The user's object, made ready to work on."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from ..protocol.body import Body
+from ..protocol.settings import AXES
+from .alignment import own_axes
+from .field import fit_grid
+from .grid import Grid
+from .mesh import Mesh
+from .skin import Skin, sample_skin
+from .solid import Solid, solidify
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Everything is in metres along the object's own axes, from the centre of its box."""
+
+    axes: Tensor  # (3, 3) rows, in world coordinates
+    centre: Tensor  # (3,) in world coordinates
+    up: Tensor  # (3,)
+    vertices: Tensor  # (V, 3) the user's own
+    faces: Tensor  # (F, 3)
+    solid: Solid
+    grid: Grid
+    skin: Skin
+    skin_faces: Tensor  # (S,) the face of the solid under each skin point
+
+    @property
+    def length(self) -> float:
+        return float(self.solid.mesh.bounds.diff(dim=0).max())
+
+
+def take_in(body: Body, up: str, resolution: int, device: torch.device) -> Subject:
+    solid = solidify(body, device)
+    upward = solid.mesh.vertices.new_tensor(AXES[up])
+    axes = own_axes(solid.mesh, upward)
+    centre = Mesh(solid.mesh.vertices @ axes.T, solid.mesh.faces).bounds.mean(0) @ axes
+    mesh = Mesh((solid.mesh.vertices - centre) @ axes.T, solid.mesh.faces)
+    solid = replace(solid, mesh=mesh, offsets=solid.offsets @ axes.T)
+    grid = fit_grid(mesh, resolution)
+    vertices = (torch.tensor(body.vertices, dtype=torch.float64, device=device) - centre) @ axes.T
+    faces = torch.tensor(body.faces, dtype=torch.int64, device=device)
+    return Subject(axes, centre, axes @ upward, vertices, faces, solid, grid, *sample_skin(solid, grid))

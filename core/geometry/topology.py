@@ -1,0 +1,126 @@
+"""Recover the connectivity that a triangle soup was meant to have."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+# As fractions of the object's length. The first is above float32 rounding; the second closes cracks too fine to see.
+WELD_DISTANCE = 2e-6
+CRACK_WIDTH = 3e-4
+
+
+def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """A label for each of `count` nodes, equal for nodes that the links a-b connect."""
+    links = coo_array((np.ones(len(a), dtype=bool), (a, b)), shape=(count, count))
+    return connected_components(links, directed=False)[1].astype(np.int64)
+
+
+def group_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct value, in sorted order, and each row's index among those."""
+    order = np.lexsort(rows.T[::-1])
+    fresh = np.ones(len(rows), dtype=bool)
+    fresh[1:] = (np.diff(rows[order], axis=0) != 0).any(1)
+    inverse = np.empty(len(rows), dtype=np.int64)
+    inverse[order] = fresh.cumsum() - 1
+    return order[fresh], inverse
+
+
+def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    a, b, c = vertices[faces.T]
+    return np.cross(b - a, c - a) / 2
+
+
+def sum_by(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """(count, K) sums of values (N, K) with equal labels."""
+    return np.stack([np.bincount(labels, column, count) for column in values.T], axis=1)
+
+
+def half_edges(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Tail, head and edge number of the three sides of each face. Side k of face f has index 3 f + k."""
+    tail, head = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    key = np.minimum(tail, head) << 32 | np.maximum(tail, head)
+    return tail, head, np.unique(key, return_inverse=True)[1]
+
+
+def boundary(faces: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Tail, head and label of the sides that no opposite side with the same label cancels."""
+    tail, head, edge = half_edges(faces)
+    labels = labels.repeat(3)
+    _, first, group = np.unique(labels << 32 | edge, return_index=True, return_inverse=True)
+    excess = np.bincount(group, np.sign(head - tail)).astype(np.int64)
+    side, forward = first.repeat(abs(excess)), (excess > 0).repeat(abs(excess))
+    low, high = np.minimum(tail, head)[side], np.maximum(tail, head)[side]
+    return np.where(forward, low, high), np.where(forward, high, low), labels[side]
+
+
+def _proper(faces: np.ndarray) -> np.ndarray:
+    return faces[(faces != np.roll(faces, 1, axis=1)).all(1)]
+
+
+def weld(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """Merge coincident vertices, and those that face each other across a crack. The result's order is canonical."""
+    first, merged = group_rows(np.round((vertices - vertices.min(0)) / (WELD_DISTANCE * length)))
+    vertices, faces = vertices[first], _proper(merged[faces])
+    rim = np.unique(boundary(faces, np.zeros(len(faces), dtype=np.int64))[0])
+    pairs = rim[KDTree(vertices[rim]).query_pairs(CRACK_WIDTH * length, output_type="ndarray")]
+    _, first, merged = np.unique(components(len(vertices), *pairs.T), return_index=True, return_inverse=True)
+    return vertices[first], _proper(merged[faces])
+
+
+def orient(faces: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn faces to agree with the majority of their patch, and label the patches, which end at branching edges."""
+    tail, _, edge = half_edges(faces)
+    sides = np.flatnonzero(np.bincount(edge)[edge] == 2)
+    a, b = sides[np.argsort(edge[sides], kind="stable")].reshape(-1, 2).T
+    count, clash = len(faces), tail[a] == tail[b]
+    # Each face is two nodes, as it is and turned over; neighbours link the states in which they agree.
+    states = components(
+        2 * count, np.r_[a // 3, a // 3 + count], np.r_[b // 3 + count * clash, b // 3 + count * ~clash]
+    )
+    kept, turned = states[:count], states[count:]
+    support = np.bincount(kept, areas, 2 * count)
+    flip = (support[turned] > support[kept]) | ((support[turned] == support[kept]) & (turned < kept))
+    return np.where(flip[:, None], faces[:, ::-1], faces), np.unique(np.minimum(kept, turned), return_inverse=True)[1]
+
+
+def collapse_double_sides(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Keep one of each stack of coincident faces, and flag those that had a back side."""
+    first, stack = group_rows(np.sort(faces, axis=1))
+    parity = np.sign(faces - np.roll(faces, 1, axis=1)).prod(1)
+    faces, backed = faces[first], abs(np.bincount(stack, parity)) < np.bincount(stack)
+
+    # A polygon whose back is triangulated differently is a closed patch of its own, and flat.
+    vectors = area_vectors(vertices, faces)
+    areas = np.linalg.norm(vectors, axis=1)
+    patch = orient(faces, areas)[1]
+    largest = np.lexsort((areas, patch))[np.bincount(patch).cumsum() - 1]
+    facing = (vectors * vectors[largest][patch]).sum(1)
+    bent = abs(facing) < 0.8 * areas * areas[largest][patch]
+    net = np.linalg.norm(sum_by(patch, vectors, len(largest)), axis=1)
+    pillow = ((np.bincount(patch, bent) == 0) & (net < 1e-6 * np.bincount(patch, areas)))[patch]
+    keep = ~pillow | (facing > 0)
+    return faces[keep], (backed | pillow)[keep]
+
+
+def stitches(vertices: np.ndarray, faces: np.ndarray, length: float) -> np.ndarray:
+    """Faces without area that close T-junctions, where a vertex lies on the open edge of another face."""
+    tail, head, edge = half_edges(faces)
+    lone = np.bincount(edge)[edge] == 1
+    tail, head = tail[lone], head[lone]
+    rim = np.unique(np.r_[tail, head])
+    if not len(rim):
+        return faces[:0]
+    along = vertices[head] - vertices[tail]
+    span = np.linalg.norm(along, axis=1)
+    near = KDTree(vertices[rim]).query_ball_point(vertices[tail] + along / 2, span / 2)
+    side = np.arange(len(tail)).repeat([len(found) for found in near])
+    point = rim[np.concatenate(near).astype(np.int64)]
+    offset = vertices[point] - vertices[tail[side]]
+    t = (offset * along[side]).sum(1) / span[side] ** 2
+    on = np.linalg.norm(offset - t[:, None] * along[side], axis=1) < CRACK_WIDTH * length
+    on &= (point != tail[side]) & (point != head[side]) & (point != np.roll(faces, 1, axis=1).ravel()[lone][side])
+    order = np.flatnonzero(on)[np.lexsort((t[on], side[on]))]
+    side, point = side[order], point[order]
+    previous = np.where(np.diff(side, prepend=-1) == 0, np.roll(point, 1), tail[side])
+    return np.stack([previous, point, head[side]], axis=1)

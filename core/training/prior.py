@@ -1,0 +1,71 @@
+"""Train the local prior: first the autoencoder, then the flow over its latents."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ..device import choose_device
+from ..geometry.field import TRUNCATION
+from ..priors.local import LocalConfig, LocalPrior
+from .fields import Fields, training_fields
+from .recipe import Recipe
+from .trainer import Status, fit, save_atomically
+
+LEARNING_RATE = 2e-3
+LATENT_NOISE = 0.04  # makes the decoder smooth around each latent, where descent will look
+FAR_WEIGHT = 0.15  # of cells at the truncation, beside those at the surface
+AUTOENCODER_CROP, FLOW_CROP = 32, 48  # cells
+
+
+def reconstruction_loss(prior: LocalPrior, field: Tensor) -> Tensor:
+    """Error of the distance, most of all near the surface, and of its slope, so that no seams show between blocks."""
+    latent = prior.encode(field)
+    error = prior.field(latent + LATENT_NOISE * torch.randn_like(latent)) - field
+    weight = 1 - (1 - FAR_WEIGHT) * (field / TRUNCATION).square()
+    slope = sum(error.diff(dim=axis).abs().mean() for axis in (1, 2, 3))
+    return (weight * (error.abs() + 2 * error.square())).mean() + 0.1 * slope
+
+
+def flow_matching_loss(prior: LocalPrior, field: Tensor) -> Tensor:
+    """Eq. 3 of the FCSO paper. Times lean towards 1, where the correction works."""
+    with torch.no_grad():
+        x_1 = prior.encode(field)
+    x_0, t = torch.randn_like(x_1), (torch.randn(len(x_1), device=x_1.device) + 0.5).sigmoid()
+    x_t = torch.lerp(x_0, x_1, t[:, None, None, None, None])
+    return (prior.velocity(x_t, t) - (x_1 - x_0)).square().mean()
+
+
+def train_prior(output: Path, files: list[Path], workspace: Path, recipe: Recipe) -> Iterator[Status]:
+    """Write weights to `output`. Run again with the same arguments, it resumes from what `workspace` holds."""
+    device = choose_device(recipe.device)
+    numbers = {name: value for name, value in asdict(recipe).items() if name != "device"}
+    run = hashlib.sha256(repr(numbers).encode() + b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+    folder = workspace / run
+    folder.mkdir(parents=True, exist_ok=True)
+
+    if not (folder / "fields.pt").exists():
+        made = []
+        for field in training_fields(recipe.shapes, recipe.seed, files):
+            made.append(field)
+            yield Status("fields", len(made), recipe.shapes)
+        save_atomically(vars(Fields.join(made)), folder / "fields.pt")
+    fields = Fields(**torch.load(folder / "fields.pt", map_location=device, weights_only=True))
+
+    torch.manual_seed(recipe.seed)
+    prior = LocalPrior(LocalConfig()).to(device)
+
+    def autoencoder_loss() -> Tensor:
+        return reconstruction_loss(prior, fields.crops(3 * recipe.batch, AUTOENCODER_CROP))
+
+    def flow_loss() -> Tensor:
+        return flow_matching_loss(prior, fields.crops(recipe.batch, FLOW_CROP))
+
+    yield from fit(
+        prior.autoencoder, autoencoder_loss, recipe.autoencoder_steps, LEARNING_RATE, folder / "autoencoder.pt"
+    )
+    yield from fit(prior.flow, flow_loss, recipe.flow_steps, LEARNING_RATE, folder / "flow.pt")
+    prior.save(output, {**numbers, "meshes": len(files)})

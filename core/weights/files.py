@@ -1,0 +1,41 @@
+"""Weight files: safetensors in half precision, whose metadata give the format, the kind and the configuration."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import nn
+
+from ..protocol.errors import RefusalError
+
+FORMAT = "1"
+SHIPPED = Path(__file__).parent
+
+Model = TypeVar("Model", bound=nn.Module)
+
+
+def save_weights(path: Path, kind: str, config: dict[str, Any], training: dict[str, int], model: nn.Module) -> None:
+    tensors = {name: tensor.half().contiguous().cpu() for name, tensor in model.state_dict().items()}
+    metadata = {"format": FORMAT, "kind": kind, "config": json.dumps(config), "training": json.dumps(training)}
+    partial = path.with_name(path.name + ".partial")
+    partial.write_bytes(save(tensors, metadata))
+    partial.replace(path)
+
+
+def load_weights(path: Path, kind: str, build: Callable[[dict[str, Any]], Model]) -> Model:
+    """Build a model from the stored configuration and fill every one of its tensors."""
+    try:
+        with safe_open(path, framework="pt") as file:
+            metadata = file.metadata() or {}
+            if (metadata.get("kind"), metadata.get("format")) != (kind, FORMAT):
+                raise RefusalError(f"{path.name} is not a {kind} in format {FORMAT}: choose another file, or update.")
+            model = build(json.loads(metadata["config"]))
+            model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    except (OSError, SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        raise RefusalError(
+            f"The weights in {path.name} are missing or damaged: install or train them again."
+        ) from error
+    return model
