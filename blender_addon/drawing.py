@@ -24,7 +24,7 @@ class Sidebar:
 
 def number(value: float) -> str:
     """Three significant digits, without an exponent for everyday values."""
-    return f"{float(f'{value:.3g}'):,g}"
+    return f"{float(f'{value:.3g}'):,.10g}"
 
 
 def _prefix(value: float, unit: str) -> tuple[float, str]:

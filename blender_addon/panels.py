@@ -19,12 +19,12 @@ def _settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
 
 
 def _fact(layout: bpy.types.UILayout, label: str, text: str) -> None:
-    """A line that is read and not set, in line with the properties."""
-    split = layout.split(factor=0.4)
-    left = split.row()
-    left.alignment = "RIGHT"
-    left.label(text=label)
-    split.label(text=text)
+    """A line that is read and not set. Its label gives way first, in a narrow sidebar."""
+    row = layout.row()
+    row.label(text=label)
+    value = row.row()
+    value.alignment = "RIGHT"
+    value.label(text=text)
 
 
 class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
@@ -63,26 +63,27 @@ class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
         length = column.row()
         length.alert = warning is not None
         length.prop(lead, "fairform_length")
-        facts = column.column(align=True)
-        _fact(facts, "Size" if found.parts == 1 else f"Size, {found.parts} Parts", dimensions(size))
+        facts = self.layout.box().column(align=True)
+        _fact(facts, "Size" if found.parts == 1 else f"{found.parts} Parts", dimensions(size))
         material = MATERIALS.get(context.scene.fairform.material.lower())
         if found.volume and material:
             _fact(facts, "Mass", f"{quantity(found.volume * metres**3 * material.density, 'kg')} (estimate)")
         else:
             _fact(facts, "Mass", "Known after a run")
         if warning:
-            paragraph(self.layout.box(), warning, "ERROR", alert=True)
+            facts.separator()
+            paragraph(facts, warning, "ERROR", alert=True)
 
     def _draw_run(self, run: runs.Run) -> None:
         layout = self.layout
         bar = layout.row()
         bar.scale_y = 1.6
         bar.progress(factor=run.fraction, text="" if run.ratio is None else summary.change(run.goal, run.ratio))
-        stage = "Finishing" if run.is_stopping else run.stage
-        paragraph(layout, f"{stage} \N{MIDDLE DOT} {run.device}" if run.device else stage, "TIME")
-        buttons = layout.row(align=True)
+        buttons = layout.row(align=True)  # above the text, whose changing length would move them
         buttons.operator(operators.FAIRFORM_OT_stop.bl_idname)
         buttons.operator(operators.FAIRFORM_OT_cancel.bl_idname, text="Cancel (Esc)")
+        paragraph(layout, "Finishing" if run.is_stopping else run.stage, "TIME")
+        paragraph(layout, run.device, "MEMORY")
 
 
 class FAIRFORM_PT_load(Sidebar, bpy.types.Panel):
@@ -105,7 +106,7 @@ class FAIRFORM_PT_load(Sidebar, bpy.types.Panel):
                 assume("No group: it stands on the ground.")
             column.prop(lead, "fairform_load", icon="GROUP_VERTEX")
             if not lead.fairform_load:
-                assume("No group: its main upward face is pushed, and with a fifth of the force along each side.")
+                assume("No group: its main upward face is pushed down, and sideways with a fifth of the force.")
         column.prop(settings, "force")
         if not settings.force:
             assume("No force: one is assumed to suit the size, and there is no safety factor.")

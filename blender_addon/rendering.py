@@ -11,9 +11,10 @@ from . import colors, results, selection
 
 _LENS = 70.0  # mm, on a 36 mm sensor
 _FILL = 0.84  # of the picture that the object may take up; the rest is for its shadow
-_SKY = 0.5
-# Strength, angular size, and direction towards the light: to the right of the camera, behind it, and up.
-_SUNS = ((2.3, 0.5, (-0.45, 0.55, 1.5)), (0.6, 1.2, (0.9, 0.3, 0.5)))
+_SKY = 0.35
+# Strength, whether it casts a shadow, and direction towards it: to the right of the camera, behind it, and up.
+_SUNS = ((0.9, True, (-0.15, 0.15, 1.0)), (1.9, False, (-1.0, 0.55, 0.8)))
+_SUN_ANGLE = 0.6  # radians across, for soft shadows
 
 
 def render_before_and_after(
@@ -23,7 +24,7 @@ def render_before_and_after(
     *,
     view: tuple[float, float, float] = (-0.75, -1.0, 0.55),
     size: tuple[int, int] = (640, 640),
-    samples: int = 24,
+    samples: int = 20,
 ) -> None:
     """Write PNGs of the original and of the result, on a clear background. The camera stands towards `view`."""
     copies = results.members(result.fairform_result)
@@ -45,6 +46,7 @@ def _studio(size: tuple[int, int], samples: int) -> Iterator[bpy.types.Scene]:
     scene.render.engine, scene.render.film_transparent = "CYCLES", True
     scene.render.resolution_x, scene.render.resolution_y = size
     scene.cycles.samples, scene.cycles.max_bounces = samples, 4
+    scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = "FAST", "BALANCED"
     scene.view_settings.view_transform = "Standard"  # any other would shift the colour scale
     try:
         yield scene
@@ -106,9 +108,9 @@ def _arrange(scene: bpy.types.Scene, points: np.ndarray, view: np.ndarray) -> No
     scene.camera = _add(scene, camera, axes, axes @ _camera_place(points @ axes, slopes))
 
     level = np.stack([axes[:, 0], np.cross(axes[:, 0], (0, 0, 1)), (0, 0, 1)], 1)
-    for strength, angle, direction in _SUNS:
+    for strength, casts_shadow, direction in _SUNS:
         sun = bpy.data.lights.new("Sun", "SUN")
-        sun.energy, sun.angle = strength, angle
+        sun.energy, sun.angle, sun.use_shadow = strength, _SUN_ANGLE, casts_shadow
         _add(scene, sun, _axes(level @ direction), middle)
 
     floor = bpy.data.meshes.new("Floor")

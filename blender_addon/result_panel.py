@@ -7,7 +7,7 @@ from ..core.protocol.report import REPORT_FORMAT
 from . import colors, operators, results, runs, summary
 from .drawing import Sidebar, number, paragraph, quantity
 
-_LEGEND = np.linspace(0, 1, 3)
+_LEGEND = np.linspace(0, 1, 7)
 
 
 def _readable_report(context: bpy.types.Context) -> dict | None:
@@ -53,7 +53,8 @@ class FAIRFORM_PT_result(Sidebar, bpy.types.Panel):
         if report.get("limit"):
             paragraph(layout, report["limit"], "BLANK1")
         table = layout.box().column(align=True)
-        for label, *values in [("", "Before", "After"), *summary.figures(report)]:
+        rows = summary.figures(report)
+        for label, *values in [("", "Before", "After"), *rows]:
             split = table.split(factor=0.42)
             split.active = bool(label)
             split.label(text=label)
@@ -61,17 +62,24 @@ class FAIRFORM_PT_result(Sidebar, bpy.types.Panel):
                 cell = split.row()
                 cell.alignment = "RIGHT"
                 cell.label(text=value)
+        if len(rows) > 1:
+            note = table.row()
+            note.active = False
+            note.label(text="Peaks, in the worst load case")
         for warning in report["warnings"]:
             paragraph(layout, warning, "ERROR", alert=True)
 
 
 def _draw_legend(layout: bpy.types.UILayout, peak: float, unit: str) -> None:
-    row = layout.row()
-    for fraction, color in zip(_LEGEND, colors.ramp(_LEGEND), strict=True):
-        entry = row.row(align=True)
-        entry.alignment = "CENTER"
-        entry.template_node_socket(color=color)
-        entry.label(text=quantity(fraction * peak, unit))
+    row = layout.row(align=True)
+    row.alignment = "RIGHT"
+    row.label(text="0")
+    for color in colors.ramp(_LEGEND):
+        dot = row.row(align=True)
+        dot.ui_units_x = 0.7
+        dot.template_node_socket(color=color)
+    row.separator()
+    row.label(text=quantity(peak, unit))
 
 
 class FAIRFORM_PT_assumptions(Sidebar, bpy.types.Panel):

@@ -27,8 +27,8 @@ EXAMPLES = (
     Example("Table", (0.42, 0.22, 0.1, 1), (-0.6, -1.0, 0.33), {"material": "WOOD"}),
     Example(
         "Bracket",
-        (0.5, 0.53, 0.57, 1),
-        (0.75, -1.0, 0.2),
+        (0.4, 0.43, 0.48, 1),
+        (0.9, -1.0, 0.55),
         {"material": "ALUMINIUM", "support": "Wall", "load": "Tip", "force": 2000},
     ),
 )
@@ -57,8 +57,8 @@ def load(example: Example, folder: Path) -> bpy.types.Object:
 
 def caption(report: Any, column: int) -> str:
     """Mass, displacement and safety factor, before (column 1) or after (column 2)."""
-    rows = [row for row in summary.figures(report) if row[0] != "Peak Stress"]
-    return "   ·   ".join(f"{row[0].removeprefix('Peak ')} {row[column]}" for row in rows)
+    rows = [row for row in summary.figures(report) if row[0] != "Stress"]
+    return "   ·   ".join(f"{row[0]} {row[column]}" for row in rows)
 
 
 def demonstrate(example: Example, row: int, scratch: Path) -> list[Tile]:

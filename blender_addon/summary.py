@@ -8,15 +8,14 @@ from .drawing import quantity
 _OBJECTIVES = {"volume": "Volume", "compliance": "Compliance"}
 _FIGURES = (
     ("mass", "Mass", "kg"),
-    ("peak_displacement", "Peak Displacement", "m"),
-    ("peak_stress", "Peak Stress", "Pa"),
+    ("peak_displacement", "Displacement", "m"),
+    ("peak_stress", "Stress", "Pa"),
     ("safety_factor", "Safety Factor", ""),
 )
 
 
 def change(goal: str, ratio: float) -> str:
-    percent = f"{ratio - 1:+.0%}".replace("-", "\N{MINUS SIGN}")
-    return f"{_OBJECTIVES.get(goal, goal.capitalize())} {percent}"
+    return f"{_OBJECTIVES.get(goal, goal.capitalize())} {ratio - 1:+.0%}"
 
 
 def outcome(report: Mapping[str, Any]) -> str:
@@ -25,7 +24,7 @@ def outcome(report: Mapping[str, Any]) -> str:
 
 
 def figures(report: Mapping[str, Any]) -> list[tuple[str, str, str]]:
-    """Label, before and after."""
+    """Label, before and after. Displacement and stress are the peaks."""
     rows = []
     for name, label, unit in _FIGURES:
         values = [report[shape].get(name) for shape in ("original", "optimized")]

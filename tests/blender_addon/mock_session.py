@@ -1,0 +1,65 @@
+"""A session whose jobs answer at once, with a known deformation and known fields."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+
+def warp(points):
+    """Not linear, so that a vertex in the wrong place cannot pass."""
+    return points * (0.9, 0.8, 1.0) + 0.05 * np.sin(points[:, [2, 0, 1]])
+
+
+def stress(points):
+    return 1e6 * np.linalg.norm(points, axis=1)
+
+
+def bisect(vertices, faces, count, choose):
+    """`count` splits of the edge that `choose(vertices, edges)` picks, as the protocol defines them."""
+    origins, splits = np.arange(len(faces)), []
+    for _ in range(count):
+        edges = np.stack([faces, np.roll(faces, -1, 1)], 2).reshape(-1, 2)
+        a, b = edges[choose(vertices, edges)]
+        on_edge = (faces == a).any(1) & (faces == b).any(1)
+        halves = [np.where(faces[on_edge] == end, len(vertices), faces[on_edge]) for end in (a, b)]
+        faces = np.concatenate([faces[~on_edge], *halves])
+        origins = np.concatenate([origins[~on_edge], origins[on_edge], origins[on_edge]])
+        vertices = np.concatenate([vertices, [(vertices[a] + vertices[b]) / 2]])
+        splits.append((a, b))
+    return vertices, faces, origins, np.array(splits, int).reshape(-1, 2)
+
+
+def longest(vertices, edges):
+    return np.linalg.norm(vertices[edges[:, 0]] - vertices[edges[:, 1]], axis=1).argmax()
+
+
+class MockSession:
+    def __init__(self, protocol):
+        self.protocol = protocol
+        self.splits, self.choose, self.has_fields = 0, longest, True
+        self.error = None
+        self.is_cancelled = False
+
+    def submit(self, body, settings):
+        self.body, self.settings, self.is_cancelled = body, settings, False
+        frame = self.protocol.events.Frame(1, 0.5, 0.75, (body.vertices + warp(body.vertices)) / 2)
+        polls = iter([lambda: frame, self._finish])
+        return SimpleNamespace(poll=lambda: [next(polls)()], wait=self._finish, cancel=self._cancel)
+
+    def _cancel(self):
+        self.is_cancelled = True
+
+    def _finish(self):
+        if self.error:
+            raise self.error
+        self.basis, faces, origins, splits = bisect(self.body.vertices, self.body.faces, self.splits, self.choose)
+        fields = {"displacement": stress(self.basis) * 1e-9, "von_mises": stress(self.basis)} if self.has_fields else {}
+        figures = self.protocol.report.Figures((1, 1, 1), 1.0, 500.0)
+        report = self.protocol.report.Report(
+            self.settings.goal, "fcso", 1.0, 0.5, 0.5, True, None, 1.0, 1, "CPU", "wood", figures, figures, ("A.",), ()
+        )
+        self.result = self.protocol.events.Result(warp(self.basis), splits, faces, origins, fields, report)
+        return self.result
+
+    def close(self):
+        pass

@@ -1,0 +1,103 @@
+"""Settings, and the size and mass that are shown before a run."""
+
+from dataclasses import asdict
+
+import bpy
+import numpy as np
+import pytest
+
+from fairform.core.protocol.settings import OptimizeSettings, specs
+
+from .scenes import BOX_FACES, add_box, add_group, add_mesh, box_corners, boxes, optimize, seen_points, stool
+
+STOOL_VOLUME = 0.4 * 0.4 * 0.08 + 4 * 0.08 * 0.08 * 0.32
+
+
+def test_the_defaults_are_the_declared_ones(mock):
+    add_box()
+    optimize()
+    assert asdict(mock.settings) == asdict(OptimizeSettings())
+
+
+def test_arguments_override_the_panel_for_one_call_only(mock):
+    model, panel = add_box(), bpy.context.scene.fairform
+    add_group(model, "Top", [1, 3])
+    panel.percent, panel.material, model.fairform_load = 30, "STEEL", "Top"
+    optimize(reduce=0.01, direction="+X")
+    assert (mock.settings.reduce, mock.settings.material, mock.settings.direction) == (0.01, "steel", "+x")
+    optimize()
+    assert (mock.settings.reduce, mock.settings.direction) == (0.3, "down")
+    assert np.flatnonzero(mock.body.load).tolist() == [1, 3]
+
+
+def test_stored_choices_keep_their_numbers_when_others_are_added(addon):
+    for spec in specs(OptimizeSettings).values():
+        items = addon.properties.enum_items(spec.choices or {})
+        assert addon.properties.enum_items({"new": "New", **(spec.choices or {})})[1:] == items
+        assert len({number for *_, number in items}) == len(items)
+    assert bpy.context.scene.fairform.bl_rna.properties["goal"].enum_items["VOLUME"].value == 708062
+
+
+def test_real_length_resizes_what_is_solved_and_not_the_model(mock):
+    model = add_mesh(np.multiply(box_corners(), 462), BOX_FACES)
+    assert model.fairform_length == pytest.approx(231)
+    model.fairform_length = 0.231
+    for _ in range(2):  # a result inherits it
+        longest = np.ptp(seen_points(), axis=0).max()
+        optimize()
+        assert np.ptp(mock.body.vertices, axis=0).max() == pytest.approx(longest / 1000, rel=1e-4)
+    model.fairform_length = 0
+    assert model.fairform_scale == 1
+
+
+def test_the_real_length_of_a_script_ignores_stray_vertices(mock):
+    model = add_mesh([*box_corners(), (900, 0, 0)], BOX_FACES)
+    optimize(real_length=2)
+    assert np.ptp(mock.body.vertices[:, 2]) == pytest.approx(2)
+    assert model.fairform_scale == 1
+
+
+@pytest.mark.parametrize(
+    "fault", ["overlapping parts", "flipped", "one part flipped", "a small hole", "a stray vertex"]
+)
+def test_the_estimate_is_the_volume_of_the_union(addon, fault):
+    vertices, faces = stool()
+    match fault:
+        case "flipped":
+            faces = [face[::-1] for face in faces]
+        case "one part flipped":
+            faces[6:12] = [face[::-1] for face in faces[6:12]]
+        case "a small hole":
+            del faces[10]
+        case "a stray vertex":
+            vertices = [*vertices, (900, 0, 0)]
+    add_mesh(vertices, faces)
+    found = addon.estimate.of_selection(bpy.context)
+    assert found.size == pytest.approx((0.4, 0.4, 0.4))
+    assert found.volume == pytest.approx(STOOL_VOLUME, rel=0.03)
+
+
+def test_the_estimate_leaves_a_cavity_empty(addon):
+    vertices, faces = boxes(((0, 0, 0), (1, 1, 1)), ((0.1, 0.1, 0.1), (0.9, 0.9, 0.9)))
+    add_mesh(vertices, faces[:6] + [face[::-1] for face in faces[6:]])
+    assert addon.estimate.of_selection(bpy.context).volume == pytest.approx(1 - 0.8**3, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "faces",
+    [BOX_FACES[1:], BOX_FACES[:1], [*BOX_FACES, *(f[::-1] for f in BOX_FACES)], [BOX_FACES[0][::-1], *BOX_FACES[1:]]],
+    ids=["wide open", "a sheet", "double-sided", "mixed normals"],
+)
+def test_a_doubtful_solid_gets_a_size_but_no_number_for_its_mass(addon, faces):
+    add_mesh(box_corners(), faces)
+    found = addon.estimate.of_selection(bpy.context)
+    assert (max(found.size), found.volume) == (0.5, None)
+
+
+def test_the_estimate_is_kept_until_the_scene_changes(addon):
+    model = add_box()
+    bpy.context.view_layer.update()
+    assert addon.estimate.of_selection(bpy.context) is addon.estimate.of_selection(bpy.context)
+    model.scale.z = 2
+    bpy.context.view_layer.update()
+    assert addon.estimate.of_selection(bpy.context).size[2] == pytest.approx(1)
