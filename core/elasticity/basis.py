@@ -1,4 +1,4 @@
-"""Hierarchical serendipity shape functions on the unit cube: one for each corner, and the rest along the edges."""
+"""Hierarchical quadratic serendipity functions on the unit cube: one for each corner and one for each edge."""
 
 import itertools
 from functools import cache
@@ -6,9 +6,9 @@ from functools import cache
 import torch
 from torch import Tensor
 
-ORDER = 2
-# Coefficients of 1, x, x², x³ on [0, 1]: the two ends, then bubbles that vanish at both.
-_LINE = torch.tensor([[1, -1, 0, 0], [0, 1, 0, 0], [0, 4, -4, 0], [0, 10, -30, 20]]).double()[: ORDER + 1, : ORDER + 1]
+ORDER = 2  # cubic elements were no more accurate in the same time
+# Coefficients of 1, x and x² on [0, 1]: the two ends, then a bubble that vanishes at both.
+_LINE = torch.tensor([[1, -1, 0], [0, 1, 0], [0, 4, -4]]).double()
 _SLOPE = (_LINE * torch.arange(ORDER + 1)).roll(-1, 1)
 # Each mode is a product of one line function along each axis, of which at most one is a bubble.
 MODES = [mode for mode in itertools.product(range(ORDER + 1), repeat=3) if sum(line > 1 for line in mode) <= 1]
