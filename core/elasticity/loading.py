@@ -102,7 +102,7 @@ def _across(direction: Tensor) -> Tensor:
     return torch.stack([first, torch.linalg.cross(direction, first)])
 
 
-def loading(
+def find_loading(
     subject: Subject, support: np.ndarray | None, load: np.ndarray | None, settings: OptimizeSettings
 ) -> Loading:
     held = feet(subject) if support is None else marked_region(subject, support)

@@ -1,17 +1,14 @@
-"""The object's own axes and mirror planes."""
+"""The object's own axes."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .grid import Grid
 from .mesh import Mesh
 from .sampling import scatter
-from .skin import Skin
 
 PARALLEL = 0.9995  # the cosine within which a face counts as square to an axis
 CLEAR_GAIN = 0.15  # share of the surface by which other axes must beat the world's
-MIRRORED_SHARE = 0.95  # of the skin must land on the skin: a lever or a badge does not spoil a symmetry
 
 
 def own_axes(mesh: Mesh, up: Tensor) -> Tensor:
@@ -37,15 +34,3 @@ def own_axes(mesh: Mesh, up: Tensor) -> Tensor:
     x = best[(best[:, 0].abs() - 2 * (best @ z).abs()).argmax()]
     x, z = x * x[0].sign(), z * z[2].sign()
     return torch.stack([x, torch.linalg.cross(z, x), z])
-
-
-def mirror_planes(skin: Skin, grid: Grid, field: Tensor) -> tuple[bool, bool, bool]:
-    """For each axis, whether the object is symmetric about the plane through the origin."""
-
-    def mirrored(axis: int) -> bool:
-        image = skin.points.clone()
-        image[:, axis] *= -1
-        misfit = grid.interpolate(field[None], image) - grid.interpolate(field[None], skin.points)
-        return float((misfit.abs() < 0.25).double().mean()) > MIRRORED_SHARE
-
-    return mirrored(0), mirrored(1), mirrored(2)

@@ -39,3 +39,13 @@ def sample_skin(solid: Solid, grid: Grid) -> tuple[Skin, Tensor]:
     # The fan over a concave hole reaches beyond the hole, where it cancels itself and bounds nothing.
     exposed &= (solid.kinds[faces] != Kind.LID) | fine.lookup(occupied, points - step)
     return skin[exposed], faces[exposed]
+
+
+def facet_extents(skin: Skin, spacing: float) -> Tensor:
+    """(S, 3) how far the points that share each point's plane stretch along each axis."""
+    x, y, z = (skin.normals * 40).round().long().T + 64
+    plane = ((x * 128 + y) * 128 + z) * 4096 + ((skin.points * skin.normals).sum(1) / (2 * spacing)).round().long()
+    planes, plane = plane.unique(return_inverse=True)
+    index, blank = plane[:, None].expand(-1, 3), skin.points.new_zeros(len(planes), 3)
+    low, high = (blank.scatter_reduce(0, index, skin.points, way, include_self=False) for way in ("amin", "amax"))
+    return (high - low)[plane]

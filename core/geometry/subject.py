@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -32,6 +33,9 @@ class Subject:
     @property
     def length(self) -> float:
         return float(self.solid.mesh.bounds.diff(dim=0).max())
+
+    def to_world(self, points: Tensor) -> np.ndarray:
+        return (points @ self.axes + self.centre).cpu().numpy()
 
 
 def take_in(body: Body, up: str, resolution: int, device: torch.device) -> Subject:

@@ -103,14 +103,14 @@ def collapse_double_sides(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.n
     return faces[keep], (backed | pillow)[keep]
 
 
-def stitches(vertices: np.ndarray, faces: np.ndarray, length: float) -> np.ndarray:
-    """Faces without area that close T-junctions, where a vertex lies on the open edge of another face."""
+def junctions(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[np.ndarray, ...]:
+    """Where a vertex lies on the open edge of another face: tail, vertex, head and how far along, in order."""
     tail, head, edge = half_edges(faces)
     lone = np.bincount(edge)[edge] == 1
     tail, head = tail[lone], head[lone]
     rim = np.unique(np.r_[tail, head])
     if not len(rim):
-        return faces[:0]
+        return rim, rim, rim, np.zeros(0)
     along = vertices[head] - vertices[tail]
     span = np.linalg.norm(along, axis=1)
     near = KDTree(vertices[rim]).query_ball_point(vertices[tail] + along / 2, span / 2)
@@ -121,6 +121,11 @@ def stitches(vertices: np.ndarray, faces: np.ndarray, length: float) -> np.ndarr
     on = np.linalg.norm(offset - t[:, None] * along[side], axis=1) < CRACK_WIDTH * length
     on &= (point != tail[side]) & (point != head[side]) & (point != np.roll(faces, 1, axis=1).ravel()[lone][side])
     order = np.flatnonzero(on)[np.lexsort((t[on], side[on]))]
-    side, point = side[order], point[order]
-    previous = np.where(np.diff(side, prepend=-1) == 0, np.roll(point, 1), tail[side])
-    return np.stack([previous, point, head[side]], axis=1)
+    return tail[side[order]], point[order], head[side[order]], t[order]
+
+
+def stitches(vertices: np.ndarray, faces: np.ndarray, length: float) -> np.ndarray:
+    """Faces without area that close the T-junctions."""
+    tail, point, head, _ = junctions(vertices, faces, length)
+    same_edge = np.diff(tail << 32 | head, prepend=-1) == 0
+    return np.stack([np.where(same_edge, np.roll(point, 1), tail), point, head], axis=1)

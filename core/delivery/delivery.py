@@ -1,0 +1,20 @@
+"""What the driver may ask of a delivery."""
+
+from typing import Protocol
+
+from torch import Tensor
+
+from ..geometry.shape import Shape
+
+
+class Delivery(Protocol):
+    @property
+    def start(self) -> Shape: ...
+
+    def reach(self, shape: Shape) -> Tensor:
+        """(S,) how far each skin point can safely move in one cycle, in metres; zero where it is held."""
+        ...
+
+    def deliver(self, shape: Shape, motion: Tensor, gradient: Tensor, gain: float) -> Shape:
+        """Move the skin outwards much as `motion` (S,) says, far enough to lower by `gain` what has this `gradient`."""
+        ...

@@ -1,0 +1,64 @@
+"""The mesh that the user receives, and the solid that it really encloses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from torch import Tensor
+
+from ..geometry import topology
+from ..geometry.mesh import Mesh
+from ..geometry.shape import Shape
+from ..geometry.solid import solidify
+from ..protocol.body import Body
+from .warp import MASS_TOLERANCE, Warp
+
+TRIMS = 3
+LARGEST_TRIM = 0.1  # of the volume: a larger gap is no rounding, and is reported as it is
+
+
+@dataclass(frozen=True)
+class Delivered:
+    mesh: Mesh  # the user's, subdivided and warped
+    splits: Tensor
+    origins: Tensor
+    shape: Shape  # whose mesh is the solid found in the user's
+
+
+def _with_junctions_closed(rest: Mesh, moved: Tensor, length: float) -> Tensor:
+    """Put each vertex that lay on the open edge of another face back on that edge, so that no crack opens."""
+    original, positions = rest.vertices.cpu().numpy(), moved.cpu().numpy().copy()
+    vertices, faces = topology.weld(original, rest.faces.cpu().numpy(), length)
+    tail, point, head, t = topology.junctions(vertices, faces, length)
+    if not len(point):
+        return moved
+    welded = KDTree(vertices).query(original)[1]
+    shift = np.zeros_like(vertices)
+    shift[welded] = positions - original
+    for _ in range(4):  # an edge's own ends may lie on further edges
+        shift[point] = (1 - t[:, None]) * shift[tail] + t[:, None] * shift[head]
+    on_edge = np.isin(welded, point)
+    positions[on_edge] = (original + shift[welded])[on_edge]
+    return torch.tensor(positions, device=moved.device)
+
+
+def _deliver(warp: Warp, shape: Shape) -> Delivered:
+    subject = warp.subject
+    refinement, moved = warp.user_mesh(shape)
+    mesh = Mesh(_with_junctions_closed(refinement.mesh, moved, subject.length), refinement.mesh.faces)
+    body = Body(mesh.vertices.cpu().numpy(), mesh.faces.cpu().numpy())
+    solid = solidify(body, moved.device, subject.solid.sheet_thickness)
+    return Delivered(mesh, refinement.splits, refinement.origins, replace(shape, mesh=solid.mesh))
+
+
+def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:
+    """Warp the user's mesh, trimmed so that it has exactly `volume`, or no more than the warp's ceiling."""
+    delivered = _deliver(warp, shape)
+    for _ in range(TRIMS):
+        found = delivered.shape.volume
+        change = (volume or min(found, warp.ceiling or found)) - found
+        if not MASS_TOLERANCE * found < abs(change) < LARGEST_TRIM * found:
+            break
+        delivered = _deliver(warp, warp.resize(delivered.shape, change))
+    return delivered

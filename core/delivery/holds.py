@@ -1,0 +1,114 @@
+"""What the warp must leave alone, so that the optimizer cannot cheat."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..elasticity.loading import Loading, Region
+from ..geometry.rays import expand
+from ..geometry.subject import Subject
+from ..geometry.topology import boundary
+
+# The weight of a set of pins, on displacements in units of the object's length. Firm pins give a ten-thousandth of
+# it, and so do not freeze the strain around a curved tip; rigid ones are for faces that must mate with something.
+FIRM, RIGID = 2e5, 1e8
+ONE_SIDED = 0.9  # the length of the mean normal of a region that faces one way, unlike a bore
+PINS_PER_SET = 1500
+TOUCHING = 0.15  # cells: whatever is this close to an outer plane lies in it
+# A plane bounds the body, and not one mirror or aerial, if this share of the surface that faces that way reaches it.
+# What sticks out beyond it must be no more than a small share of the volume: legs are part of the body.
+BODY_FACING, APPENDAGE_VOLUME = 0.03, 0.004
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Points that may not move along a direction."""
+
+    points: Tensor  # (P, 3)
+    directions: Tensor  # (P, 3) unit
+    weights: Tensor  # (P,)
+
+
+@dataclass(frozen=True)
+class Holds:
+    pins: Pins
+    pinned: Tensor  # (S,) the skin points that cannot move in or out
+    walls: Tensor  # (W, 3) directions in which the object may not grow
+
+
+def _outline(subject: Subject, region: Region) -> tuple[Tensor, Tensor]:
+    """Points along the edge of a region, and the directions that lead out of it along its surface."""
+    mesh, faces = subject.solid.mesh, subject.solid.mesh.faces[region.faces].cpu().numpy()
+    tail, head, _ = (torch.tensor(ends, device=mesh.faces.device) for ends in boundary(faces, 0 * faces[:, 0]))
+    around = mesh.area_vectors[region.faces].repeat_interleave(3, dim=0)
+    normals = torch.zeros_like(mesh.vertices).index_add_(0, mesh.faces[region.faces].flatten(), around)
+    along = mesh.vertices[head] - mesh.vertices[tail]
+    counts = (along.norm(dim=1) / subject.grid.spacing).ceil().long()
+    edge, rank = expand(counts)
+    points = mesh.vertices[tail[edge]] + along[edge] * ((rank + 0.5) / counts[edge])[:, None]
+    return points, F.normalize(torch.linalg.cross(along, normals[tail] + normals[head]), eps=1e-300)[edge]
+
+
+def _outer_skin(subject: Subject, wall: Tensor) -> Tensor:
+    """(S,) the skin that sets the size in one direction: the outermost, and the body's if that is an appendage."""
+    skin, touching = subject.skin, TOUCHING * subject.grid.spacing
+    height, facing = skin.points @ wall, skin.normals @ wall
+    outer = (height > (subject.solid.mesh.vertices @ wall).max() - touching) & (facing > 0.5)
+    candidates = height[facing > 0.5]
+    if not len(candidates):
+        return outer
+    body = candidates.quantile(1 - BODY_FACING)
+    beyond = (skin.areas * facing * (height - body).clamp(min=0)).sum()
+    if (
+        beyond < APPENDAGE_VOLUME * (skin.areas * facing * height).sum()
+        and height.max() - body > 2 * subject.grid.spacing
+    ):
+        outer |= ((height - body).abs() < touching) & (facing > 0.5)
+    return outer
+
+
+def _pins(points: Tensor, directions: Tensor, firmness: float) -> Pins:
+    some = slice(None, None, len(points) // PINS_PER_SET + 1)
+    weights = points.new_full((len(points[some]),), firmness / max(len(points[some]), 1))
+    return Pins(points[some], directions.expand_as(points)[some], weights)
+
+
+def _load_pins(subject: Subject, load: Region) -> tuple[list[Pins], Tensor]:
+    """Pins that keep a loaded face's place and outline, and the skin points that they hold."""
+    skin, (rim, outwards) = subject.skin, _outline(subject, load)
+    facing = skin.normals[load.points].mean(0)
+    if facing.norm() < ONE_SIDED:
+        return [
+            _pins(skin.points[load.points], skin.normals[load.points], RIGID),
+            _pins(rim, outwards, FIRM),
+        ], load.points
+    # A cushion or a row of planks is held by its crown, so that it can still get flatter.
+    facing = F.normalize(facing, dim=0)
+    height = skin.points @ facing
+    crown = load.points & (height > height[load.points].quantile(0.9) - TOUCHING * subject.grid.spacing)
+    outwards = F.normalize(outwards - (outwards @ facing)[:, None] * facing, eps=1e-300)
+    return [_pins(skin.points[crown], facing, FIRM), _pins(rim, outwards, FIRM)], load.points
+
+
+def find_holds(subject: Subject, loading: Loading, keep_size: bool) -> Holds:
+    skin, vertices, support = subject.skin, subject.solid.mesh.vertices, loading.support.points
+    eye = torch.eye(3).to(vertices)
+    sets, pinned = _load_pins(subject, loading.load)
+    if loading.on_ground:
+        sets.append(_pins(skin.points[support], subject.up, FIRM))
+    else:
+        sets += [_pins(skin.points[support], axis, RIGID) for axis in eye]
+
+    walls = [-subject.up] if loading.on_ground else []
+    if keep_size:
+        walls += [*eye, *-eye, *subject.axes.T, *-subject.axes.T]  # the object's own box, and the world's
+    unique_walls = (torch.stack(walls).round(decimals=9) + 0.0).unique(dim=0) if walls else eye[:0]
+    for wall in unique_walls:
+        outer, height = _outer_skin(subject, wall), vertices @ wall
+        tips = vertices[height > height.max() - 1e-4 * subject.length]
+        sets += [_pins(skin.points[outer], wall, FIRM), _pins(tips, wall, FIRM)]
+        pinned = pinned | outer
+    pins = Pins(*(torch.cat(column) for column in zip(*(vars(pins).values() for pins in sets), strict=True)))
+    return Holds(pins, pinned | support, unique_walls)

@@ -1,0 +1,88 @@
+"""Inequalities on the warp: it stays invertible, spares thin members, and keeps the object within its box."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .lattice import Lattice
+
+# The least and most length that any direction keeps, over its original. While the symmetric part of the warp's
+# Jacobian is positive throughout its box, no two points can meet: nothing folds, vanishes or passes through anything.
+THINNEST, THICKEST = 0.3, 2.5
+TIGHTEST_GAP = 0.15
+STRAIN_SLACK = 0.03  # a limit is enforced only when passed by this much
+WALL_SLACK = 3e-4  # of the object's length
+MOST_CUTS = 48  # of each kind, in one round
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Linear inequalities: rows @ coefficients >= floors."""
+
+    rows: Tensor
+    floors: Tensor
+
+
+def _worst(excess: Tensor, points: Tensor, length: float) -> Tensor:
+    """The largest positive excesses, one from each neighbourhood, since one cut serves its neighbours too."""
+    order = (excess > 0).nonzero()[:, 0]
+    order = order[excess[order].argsort(descending=True)]
+    x, y, z = (points[order].abs() * (16 / length)).long().T
+    places, place = ((x * 64 + y) * 64 + z).unique(return_inverse=True)
+    first = torch.full_like(places, len(order)).scatter_reduce(0, place, torch.arange(len(order)).to(order), "amin")
+    return order[first.sort().values[:MOST_CUTS]]
+
+
+class Limits:
+    def __init__(self, lattice: Lattice, material: Tensor, corners: Tensor, walls: Tensor, length: float) -> None:
+        """`material` (P, 3) samples the object, and the `walls` (W, 3) touch the outermost of its `corners` (Q, 3)."""
+        self.lattice, self.walls, self.length = lattice, walls, length
+        space = lattice.checkpoints(material)
+        self.points, self.outline = torch.cat([material, space]), torch.cat([material, corners])
+        self.in_material = torch.arange(len(self.points), device=space.device) < len(material)
+        self.probe, self.outline_probe = lattice.probe(self.points), lattice.probe(self.outline, 1)
+        self.room = (self.outline @ walls.T).amax(0, keepdim=True) - self.outline @ walls.T
+
+    def _strains(self, coefficients: Tensor) -> Tensor:
+        gradient = self.probe.deform(coefficients)[1]
+        return (gradient + gradient.mT) / 2
+
+    def _shortfall(self, strains: Tensor, floors: Tensor) -> tuple[Tensor, Tensor]:
+        """By how much the least principal strain is below its floor, or zero; and its direction."""
+        diagonal = strains.diagonal(dim1=1, dim2=2)
+        doubtful = (diagonal + diagonal.abs() - strains.abs().sum(2)).amin(1) < floors  # Gershgorin's bound
+        values, vectors = torch.linalg.eigh(strains[doubtful].cpu())  # cuSOLVER is slow on many tiny matrices
+        shortfall, directions = torch.zeros_like(floors), torch.zeros_like(diagonal)
+        shortfall[doubtful], directions[doubtful] = (
+            floors[doubtful] - values[:, 0].to(floors),
+            vectors[..., 0].to(floors),
+        )
+        return shortfall.clamp(min=0), directions
+
+    def violated(self, coefficients: Tensor) -> Cuts:
+        strains, rows, floors = self._strains(coefficients), [], []
+        least = torch.where(self.in_material, THINNEST - 1, TIGHTEST_GAP - 1).to(strains)
+        most = torch.where(self.in_material, THICKEST - 1, torch.inf).to(strains)
+        for sign, floor in ((1, least), (-1, -most)):
+            shortfall, directions = self._shortfall(sign * strains, floor - STRAIN_SLACK)
+            worst = _worst(shortfall, self.points, self.length)
+            rows.append(sign * self.lattice.rows(self.points[worst], directions[worst], stretch=True))
+            floors.append(floor[worst])
+        if len(self.walls):
+            excess, wall = (self.outline_probe.deform(coefficients)[0] @ self.walls.T - self.room).max(1)
+            worst = _worst(excess - WALL_SLACK * self.length, self.outline, self.length)
+            rows.append(-self.lattice.rows(self.outline[worst], self.walls[wall[worst]], stretch=False))
+            floors.append(-self.room[worst, wall[worst]])
+        return Cuts(torch.cat(rows), torch.cat(floors))
+
+    def invertible(self, coefficients: Tensor) -> bool:
+        floors = coefficients.new_full((len(self.points),), TIGHTEST_GAP / 3 - 1)
+        return not self._shortfall(self._strains(coefficients), floors)[0].any()
+
+    def thinned_share(self, coefficients: Tensor) -> float:
+        """The share of the material that is as thin as it may get."""
+        strains = self._strains(coefficients)[self.in_material]
+        return float(
+            (self._shortfall(strains, torch.full_like(strains[:, 0, 0], THINNEST - 0.9))[0] > 0).double().mean()
+        )

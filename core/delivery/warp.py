@@ -1,0 +1,147 @@
+"""Delivery by a smooth, invertible deformation of space, which moves the user's own vertices."""
+
+import torch
+from torch import Tensor
+
+from ..geometry.mesh import Mesh
+from ..geometry.refinement import Refinement, refine_to_follow
+from ..geometry.shape import Shape
+from ..geometry.skin import Skin, facet_extents
+from ..geometry.solid import Kind
+from ..geometry.subject import Subject
+from ..geometry.thickness import depth
+from .fitting import Fairness, Fit
+from .holds import Holds
+from .lattice import Lattice
+from .limits import THINNEST, Limits
+
+COEFFICIENTS = 3000  # the factorization costs their cube
+FIT_POINTS = 12_000
+REACH = 0.35  # of the depth behind a point, in one cycle
+RIM = 5  # depths of solid straight behind a point, beyond which it is on a rim and hardly moves: outlines stay
+LONGEST_STRIDE = 8.0  # times the fit, which falls short wherever the wanted motion is not fair
+ANCHOR = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
+CUTTING_ROUNDS = 6
+TOLERANCE = 0.06  # cells that a face may stray from the warped surface before it is subdivided
+MASS_TOLERANCE = 1e-3
+
+
+class Warp:
+    def __init__(
+        self,
+        subject: Subject,
+        holds: Holds,
+        mirrors: tuple[bool, bool, bool],
+        fairness: Fairness,
+        keep_mass: bool,
+        keep_topology: bool,
+    ) -> None:
+        solid, skin, spacing = subject.solid, subject.skin, subject.grid.spacing
+        self.subject, self.keep_topology = subject, keep_topology
+        self.modelled = solid.kinds[subject.skin_faces] != Kind.SHEET  # a sheet's thickness is not the mesh's to change
+        self.movable = self.modelled & ~holds.pinned
+        self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
+        self.first_reach = REACH * self.depth * self.movable * (RIM * self.depth / straight).clamp(max=1) ** 2
+        self.lattice = Lattice.over((solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist(), mirrors, COEFFICIENTS)
+        self.probe = self.lattice.probe(skin.points)
+
+        self.fitted = slice(None, None, len(skin.points) // FIT_POINTS + 1)
+        # Misfit counts relative to depth, so that thin members are followed as closely as thick ones.
+        weights = (self.movable * skin.areas / ((self.depth + spacing / 4) * self.depth.mean()))[self.fitted]
+        sample = skin[self.fitted]
+        self.fit = Fit(
+            self.lattice,
+            sample,
+            facet_extents(skin, spacing)[self.fitted],
+            self.depth[self.fitted],
+            weights / sample.areas.sum(),
+            holds.pins,
+            fairness,
+            subject.length,
+        )
+        corners = solid.mesh.vertices[:: len(solid.mesh.vertices) // FIT_POINTS + 1]
+        corners = torch.cat([corners, solid.mesh.vertices[(solid.mesh.vertices @ holds.walls.T).argmax(0)]])
+        self.limits = Limits(self.lattice, sample.points[::2], corners, holds.walls, subject.length)
+
+        self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
+        self.start = Shape(solid.mesh, skin, skin.points.new_zeros(self.lattice.size))
+        self.ceiling = self.start.volume if keep_mass else None
+
+    def reach(self, shape: Shape) -> Tensor:
+        normals, gradient = self.subject.skin.normals, self.probe.deform(shape.state)[1]
+        jacobian = gradient + torch.eye(3).to(gradient)
+        stretch = (jacobian * normals[:, :, None] * normals[:, None]).sum((1, 2))
+        left = (stretch - THINNEST / 2).clamp(min=0) / (1 - THINNEST / 2)
+        # What has already lost more than its share of volume waits for the rest.
+        kept = torch.linalg.det(jacobian).clamp(0.05, 1)
+        return self.first_reach * left * (kept / kept.mean()).clamp(max=1.5)
+
+    def deliver(self, shape: Shape, motion: Tensor, gradient: Tensor, gain: float) -> Shape:
+        step = self.fit.solve(motion[self.fitted])
+        unfair = shape.state - self.fit.solve(self.fit.motion(shape.state))
+        slope = self._slope(shape, gradient)
+        stride = min(gain / max(-float(slope @ step), 1e-300), LONGEST_STRIDE)
+        wanted = shape.state + stride * (step - ANCHOR * unfair / LONGEST_STRIDE)
+        if self.ceiling is None:
+            return self._shape(self._lawful(shape, wanted, None))
+        result = self._shape(self._lawful(shape, wanted, self.ceiling - shape.volume))
+        excess = result.volume - self.ceiling  # the step's second order
+        return self.resize(result, -excess) if excess > MASS_TOLERANCE * self.ceiling else result
+
+    def resize(self, shape: Shape, change: float) -> Shape:
+        """The nearest shape whose volume differs by a small amount."""
+        return self._shape(self._lawful(shape, shape.state, change))
+
+    def positions(self, shape: Shape) -> Tensor:
+        """(V, 3) the user's vertices."""
+        return self.lattice.move(self.subject.vertices, shape.state)
+
+    def user_mesh(self, shape: Shape) -> tuple[Refinement, Tensor]:
+        """The user's mesh, subdivided where it must bend, and its vertices after the warp."""
+        return self._follow(Refinement.of(Mesh(self.subject.vertices, self.subject.faces)), shape.state)
+
+    def _slope(self, shape: Shape, gradient: Tensor) -> Tensor:
+        """A gradient over the skin as one over the coefficients."""
+        return self.probe.pull_back(shape.skin.normals * (gradient * shape.skin.areas * self.modelled)[:, None])
+
+    def _lawful(self, shape: Shape, wanted: Tensor, volume_change: float | None) -> Tensor:
+        """The coefficients nearest to those wanted that keep within the limits, found by cutting planes."""
+        rows, floors = wanted.new_zeros(0, len(wanted)), wanted.new_zeros(0)
+        if volume_change is not None:
+            growth = self._slope(shape, torch.ones_like(self.depth))
+            excess = growth @ (wanted - shape.state) - volume_change
+            rows = -excess.sign() * growth[None]
+            floors = rows @ wanted + excess.abs()
+        whitened, result = self.fit.whiten(rows), wanted
+        for _ in range(CUTTING_ROUNDS):
+            if len(rows):
+                result = wanted + self.fit.nearest_step(whitened, floors - rows @ wanted)
+            cuts = self.limits.violated(result)
+            if not len(cuts.rows):
+                return result
+            rows, floors = torch.cat([rows, cuts.rows]), torch.cat([floors, cuts.floors])
+            whitened = torch.cat([whitened, self.fit.whiten(cuts.rows)])
+        for share in (1, 1 / 2, 1 / 4, 1 / 8):
+            if self.limits.invertible(shorter := shape.state.lerp(result, share)):
+                return shorter
+        return shape.state
+
+    def _follow(self, start: Refinement, state: Tensor) -> tuple[Refinement, Tensor]:
+        def move(vertices: Tensor) -> Tensor:
+            offsets = vertices[:, 3:] if vertices.shape[1] > 3 else 0
+            return self.lattice.move(vertices[:, :3] - offsets, state) + offsets
+
+        if self.keep_topology:
+            return start, move(start.mesh.vertices)
+        return refine_to_follow(start, move, TOLERANCE * self.subject.grid.spacing)
+
+    def _shape(self, state: Tensor) -> Shape:
+        skin = self.subject.skin
+        displacement, gradient = self.probe.deform(state)
+        x, y, z = (gradient + torch.eye(3).to(gradient)).unbind(2)
+        cofactors = torch.stack([torch.linalg.cross(y, z), torch.linalg.cross(z, x), torch.linalg.cross(x, y)], 2)
+        vectors = (cofactors * skin.normals[:, None]).sum(2)  # Nanson's formula
+        growth = vectors.norm(dim=1)
+        refinement, vertices = self._follow(self.solid, state)
+        moved = Skin(skin.points + displacement, vectors / growth[:, None], skin.areas * growth)
+        return Shape(Mesh(vertices, refinement.mesh.faces), moved, state)

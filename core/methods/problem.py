@@ -1,0 +1,112 @@
+"""Where a prior, an objective and a delivery meet: what every method works on."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from ..delivery.delivery import Delivery
+from ..geometry.field import distance_field
+from ..geometry.grid import Grid
+from ..geometry.shape import Shape
+from ..objectives.objective import Measurement, Objective
+from ..priors.prior import Prior
+
+# The change of field, in cells, that moves a skin point by its whole reach. Scaling by the reach lets one size of
+# step in the latent serve a wire and a block alike, and no step can consume a member.
+FULL_CHANGE = 0.4
+OVERSHOOT = 0.05  # a step aims this far past the target, so that the run does not end in a string of tiny steps
+
+
+@dataclass(frozen=True)
+class Model:
+    """The objective near one shape, as a function of the latent.
+
+    A solve for every gradient step would take minutes, so a cycle's steps share one shape derivative. Each skin
+    point's term is a parabola whose minimum is within the point's reach.
+    """
+
+    prior: Prior
+    grid: Grid
+    points: Tensor  # (S, 3)
+    latent: Tensor  # of the shape itself
+    reach: Tensor  # (S,) metres
+    gradient: Tensor  # (S,) the objective's, plus the price of material when that is rationed
+    slopes: Tensor  # (S,) of the logarithm of the objective, for a move of one reach
+    curvatures: Tensor  # (S,)
+
+    def _field(self, latent: Tensor) -> Tensor:
+        return self.grid.interpolate(self.prior.field(latent), self.points)[0]
+
+    @cached_property
+    def _level(self) -> Tensor:
+        return self._field(self.latent)
+
+    def moves(self, latent: Tensor) -> Tensor:
+        """(S,) how far the change of field moves each point outwards, in reaches."""
+        return (self._level - self._field(latent)) / FULL_CHANGE
+
+    def __call__(self, latent: Tensor) -> Tensor:
+        """The change in the logarithm of the objective."""
+        moves = self.moves(latent)
+        return (moves * (self.slopes + self.curvatures * moves / 2)).sum()
+
+
+@dataclass(frozen=True)
+class Design:
+    shape: Shape
+    measurement: Measurement
+    trust: float = 1.0  # the share of a full step that the next cycle may take
+
+
+def _price(gradient: Tensor, volumes: Tensor) -> Tensor:
+    """The worth of material at which the points that want more take just what the others give up."""
+    scale = (gradient.abs() * volumes).sum() / volumes.sum().clamp(min=1e-300)
+    prices = scale * torch.logspace(-4, 1, 64).to(scale)[:, None]
+    growth = -((gradient + prices) / (gradient.abs() + prices).clamp(min=1e-300)) @ volumes
+    return prices[growth.abs().argmin(), 0]
+
+
+@dataclass(frozen=True)
+class Problem:
+    prior: Prior
+    objective: Objective
+    delivery: Delivery
+    grid: Grid
+    start: Design
+    target: float
+
+    def model(self, design: Design) -> Model:
+        """Encode the design afresh, and approximate the objective around it."""
+        shape, gradient = design.shape, design.measurement.gradient
+        latent = self.prior.encode(distance_field(shape.mesh, shape.skin, self.grid)[None])
+        reach = self.delivery.reach(shape)
+        volumes = reach * shape.skin.areas
+        price = _price(gradient, volumes) if self.objective.keeps_mass else 0.0
+        slopes, curvatures = (
+            volumes * g / design.measurement.value for g in (gradient + price, gradient.abs() + price)
+        )
+        return Model(
+            self.prior,
+            self.grid,
+            shape.skin.points,
+            latent,
+            reach,
+            gradient + price,
+            slopes.float(),
+            curvatures.float(),
+        )
+
+    def deliver(self, design: Design, model: Model, latent: Tensor) -> Design:
+        """Carry the change of field over to the shape. A step that does not help is dropped, and the next is shorter."""
+        moves, value = model.moves(latent).clamp(-1.5, 1.5), design.measurement.value
+        promised = -float((model.slopes * moves).sum()) * design.trust
+        gain = min(promised, math.log(value / self.target) + OVERSHOOT)
+        if gain > 0:
+            shape = self.delivery.deliver(design.shape, moves * model.reach, model.gradient / value, gain)
+            measurement = self.objective.measure(shape)
+            if measurement.value < value:
+                return Design(shape, measurement, design.trust)
+        return replace(design, trust=design.trust / 2)

@@ -1,0 +1,13 @@
+"""The volume of the union of the parts."""
+
+import torch
+
+from ..geometry.shape import Shape
+from .objective import Measurement
+
+
+class Volume:
+    keeps_mass = False
+
+    def measure(self, shape: Shape) -> Measurement:
+        return Measurement(shape.volume, torch.ones_like(shape.skin.areas))

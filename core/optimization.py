@@ -1,0 +1,97 @@
+"""The driver: from the user's mesh and settings to a stream of events."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import torch
+
+from .delivery.fitting import Fairness
+from .delivery.handover import hand_over
+from .delivery.holds import find_holds
+from .delivery.warp import Warp
+from .device import choose_device, device_name
+from .elasticity.loading import find_loading
+from .geometry.subject import take_in
+from .geometry.symmetry import mirror_planes
+from .methods.catalogue import METHODS
+from .methods.problem import Design, Problem
+from .objectives.compliance import Compliance
+from .objectives.volume import Volume
+from .priors.local import load_prior
+from .protocol.body import Body
+from .protocol.events import Event, Frame, Progress, Result
+from .protocol.materials import MATERIALS
+from .protocol.report import Report
+from .protocol.settings import OptimizeSettings
+from .reporting import assess, assumptions, explain_miss
+
+# Lightening keeps faces nearly parallel to themselves. Stiffening lets members taper, but hardly curve.
+FAIRNESS = {"volume": Fairness(tilt=50, bend=7, uneven=1.5), "compliance": Fairness(tilt=5, bend=5, uneven=0.5)}
+MOST_CYCLES = 14
+STALL = 0.02  # the least that three cycles together must gain
+REACHED = 0.0025  # of the starting value: how close to the target counts
+
+
+def warm_up() -> str:
+    """Load the weights, so that the first job starts at once, and name the device."""
+    device = choose_device("auto")
+    load_prior(device)
+    return device_name(device)
+
+
+def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = lambda: False) -> Iterator[Event]:
+    """Yield progress and frames, then the result. Once `stop()` is true, the shape so far is the result."""
+    began, device = time.perf_counter(), choose_device(settings.device)
+    where = device_name(device)
+    yield Progress("Reading the shape", where)
+    subject = take_in(body, settings.up, settings.resolution, device)
+    loading = find_loading(subject, body.support, body.load, settings)
+    structure = Compliance(loading, MATERIALS[settings.material], subject.grid.spacing)
+    objective = {"volume": Volume(), "compliance": structure}[settings.goal]
+    mirrors = mirror_planes(subject) if settings.keep_symmetry else (False, False, False)
+    holds = find_holds(subject, loading, settings.keep_size)
+    warp = Warp(subject, holds, mirrors, FAIRNESS[settings.goal], objective.keeps_mass, settings.keep_topology)
+
+    yield Progress("Optimizing", where)
+    design = Design(warp.start, objective.measure(warp.start))
+    values = [before := design.measurement.value]
+    target = before * (1 - settings.reduce)
+    problem = Problem(load_prior(device), objective, warp, subject.grid, design, target)
+    designs = METHODS[settings.method](problem, torch.Generator().manual_seed(settings.seed))
+    for cycle, design in enumerate(islice(designs, MOST_CYCLES), 1):
+        values.append(value := design.measurement.value)
+        fraction = min(math.log(value / before) / math.log(target / before), 1.0)
+        yield Frame(cycle, fraction, value / before, subject.to_world(warp.positions(design.shape)))
+        if value <= target or stop() or (cycle >= 3 and value > (1 - STALL) * values[-4]):
+            break
+
+    yield Progress("Measuring the result", where)
+    stopped = stop()
+    exact = target if settings.goal == "volume" and values[-1] <= target else None
+    delivered = hand_over(warp, design.shape, exact)
+    outcome = assess(structure, warp.start, delivered, subject, body, settings)
+    after = getattr(outcome.optimized, settings.goal)
+    reached = after <= target + REACHED * before
+    report = Report(
+        goal=settings.goal,
+        method=settings.method,
+        before=before,
+        after=after,
+        target=target,
+        reached=reached,
+        limit=None if reached else explain_miss(warp, design.shape, after / before, settings, stopped),
+        seconds=time.perf_counter() - began,
+        cycles=len(values) - 1,
+        device=where,
+        material=settings.material,
+        original=outcome.original,
+        optimized=outcome.optimized,
+        assumptions=assumptions(subject, loading, mirrors, settings),
+        warnings=outcome.warnings,
+    )
+    splits, faces, origins = (
+        part.cpu().numpy() for part in (delivered.splits, delivered.mesh.faces, delivered.origins)
+    )
+    yield Result(subject.to_world(delivered.mesh.vertices), splits, faces, origins, outcome.fields, report)

@@ -1,0 +1,101 @@
+"""The figures and sentences of a report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .delivery.handover import Delivered
+from .delivery.limits import THINNEST
+from .delivery.warp import Warp
+from .elasticity.analysis import Solution
+from .elasticity.loading import Loading
+from .geometry.shape import Shape
+from .geometry.solid import Kind
+from .geometry.subject import Subject
+from .objectives.compliance import Compliance
+from .protocol.body import Body
+from .protocol.errors import RefusalError
+from .protocol.materials import MATERIALS
+from .protocol.report import Figures
+from .protocol.settings import OptimizeSettings
+from .protocol.size import size_warning
+
+SMALL_DISPLACEMENT = 0.05  # of the object's length: beyond this, linear elasticity is no guide
+
+
+@dataclass(frozen=True)
+class Outcome:
+    original: Figures
+    optimized: Figures
+    fields: dict[str, np.ndarray]
+    warnings: tuple[str, ...]
+
+
+def _figures(shape: Shape, solution: Solution | None, subject: Subject, settings: OptimizeSettings) -> Figures:
+    material = MATERIALS[settings.material]
+    x, y, z = np.ptp(subject.to_world(shape.mesh.vertices), axis=0).tolist()
+    bulk = (x, y, z), shape.volume, shape.volume * material.density
+    if solution is None:
+        return Figures(*bulk)
+    safety = material.strength / solution.peak_stress if settings.force else None
+    return Figures(*bulk, solution.compliance, solution.peak_displacement, solution.peak_stress, safety)
+
+
+def assess(
+    structure: Compliance, start: Shape, delivered: Delivered, subject: Subject, body: Body, settings: OptimizeSettings
+) -> Outcome:
+    """Analyse both shapes. Lightening goes on without an analysis, unless the user asked for one by giving a load."""
+    warnings, fields = [size_warning(subject.length)], {}
+    try:
+        before, after = structure.first or structure.solve(start), structure.solve(delivered.shape)
+    except RefusalError as refusal:
+        if needs_analysis(body, settings):
+            raise
+        before = after = None
+        warnings.append(f"Stiffness was not analysed. {refusal}")
+    optimized = _figures(delivered.shape, after, subject, settings)
+    if after is not None:
+        points = delivered.mesh.vertices
+        fields["displacement"] = after.displacement(points).norm(dim=2).amax(0).cpu().numpy()
+        fields["von_mises"] = after.von_mises(points).amax(0).cpu().numpy()
+        if after.peak_displacement > SMALL_DISPLACEMENT * subject.length:
+            warnings.append("The result bends too far for a linear analysis: its displacement is a rough estimate.")
+    if optimized.safety_factor is not None and optimized.safety_factor < 1:
+        warnings.append(f"The result would fail under this load: its safety factor is {optimized.safety_factor:.2f}.")
+    return Outcome(_figures(start, before, subject, settings), optimized, fields, tuple(filter(None, warnings)))
+
+
+def needs_analysis(body: Body, settings: OptimizeSettings) -> bool:
+    return settings.goal == "compliance" or settings.force > 0 or body.support is not None or body.load is not None
+
+
+def assumptions(
+    subject: Subject, loading: Loading, mirrors: tuple[bool, bool, bool], settings: OptimizeSettings
+) -> tuple[str, ...]:
+    sentences = [f"The object is {subject.length:.3g} m long, solid, and made of {MATERIALS[settings.material].label}."]
+    sentences += loading.assumptions
+    if any(mirrors):
+        names = " and ".join(name for name, mirrored in zip("XYZ", mirrors, strict=True) if mirrored)
+        sentences.append(f"Mirror symmetry is kept along the object's {names}.")
+    if (subject.solid.kinds == Kind.SHEET).any():
+        sentences.append(f"Open sheets are taken to be {1000 * subject.solid.sheet_thickness:.3g} mm thick.")
+    return tuple(sentences)
+
+
+def explain_miss(warp: Warp, shape: Shape, ratio: float, settings: OptimizeSettings, stopped: bool) -> str:
+    """One sentence on what kept a run from its target."""
+    held = (
+        "the outer size, the supports and the loaded face" if settings.keep_size else "the supports and the loaded face"
+    )
+    sheets = float((shape.skin.areas * ~warp.modelled).sum()) / 2 * warp.subject.solid.sheet_thickness
+    if stopped:
+        reason = "you stopped the run"
+    elif sheets > shape.volume / 3:
+        reason = "much of the object is open sheets, which have no thickness to change"
+    elif settings.goal == "compliance":
+        reason = f"moving material gains no more without adding mass, rippling faces or shifting {held}"
+    elif warp.limits.thinned_share(shape.state) > 0.1:
+        reason = f"members may not get thinner than {THINNEST:.0%} of their thickness"
+    else:
+        reason = f"more would ripple the faces or shift {held}"
+    return f"The {settings.goal} fell by {max(1 - ratio, 0):.0%} and not {settings.reduce:.0%}: {reason}."
