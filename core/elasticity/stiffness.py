@@ -9,9 +9,9 @@ from .elements import Elements, Sites
 # The empty part of a cell has this relative stiffness, which keeps the matrix definite and is far below that of a wire.
 _VOID = 1e-8
 _BRIDGE = 0.3  # the same for an element without material, which closes a gap: about that of a partly filled cell
-# Held points rest on a bed as stiff as a layer of the material this many working cells thick. A stiffer bed would
-# freeze whole elements wherever the held surface is curved.
-_BED = 0.01
+# Held points rest on a bed as stiff as a layer of the material this fraction of their element thick. A stiffer bed
+# freezes whole elements wherever the held surface is curved, and a softer one lengthens every leg.
+_BED = 0.025
 _BATCH = 256  # elements at a time, which stay in the cache
 
 
@@ -49,6 +49,7 @@ def add_supports(stiffness: Tensor, elements: Elements, held: Sites, normals: Te
     offsets = torch.stack([u + v, u - v, v - u, -u - v], 1) * (areas / 12).sqrt()[:, None, None]
     local = (held.local[:, None] + offsets / elements.sizes[held.element, None]).flatten(0, 1)
     shapes = basis.values(local).reshape(len(areas), 4, -1)
-    springs = shapes.mT @ (shapes * (areas / (4 * _BED * elements.spacing))[:, None, None])
+    thickness = _BED * elements.sizes[held.element].prod(1) ** (1 / 3)
+    springs = shapes.mT @ (shapes * (areas / (4 * thickness))[:, None, None])
     for i in range(3):
         stiffness[:, :, i, :, i].index_add_(0, held.element, springs)
