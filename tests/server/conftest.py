@@ -93,5 +93,5 @@ def session():
 
 @pytest.fixture
 def body():
-    box = trimesh.creation.box((0.4, 0.3, 0.2))
-    return Body(np.array(box.vertices), np.array(box.faces))
+    capsule = trimesh.creation.capsule(0.3, 0.1, count=[12, 12])
+    return Body(np.array(capsule.vertices), np.array(capsule.faces))

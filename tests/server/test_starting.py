@@ -60,7 +60,7 @@ def test_a_script_is_served_from_an_odd_path_despite_blenders_python_settings(
     job = session.submit(body, SMALL)
     assert job.poll() == [Progress("Starting the server", "")]
     result = job.wait(events.append)
-    assert result.report.after < result.report.before
+    assert result.report.after < 0.97 * result.report.before
     assert any(isinstance(event, Frame) for event in events)
 
     started = descendants() - before
