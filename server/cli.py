@@ -1,5 +1,6 @@
 """The `fairform` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -73,6 +74,8 @@ def setup() -> None:
 
 
 def main() -> None:
+    # torch's threads otherwise spin while they wait, which is many times slower when Blender wants the cores too.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(prog_name="fairform")
     except (RefusalError, ServerError) as error:

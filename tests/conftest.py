@@ -1,6 +1,9 @@
+import os
 from pathlib import Path
 
 import pytest
+
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the `fairform` command does, and before torch is loaded
 
 
 @pytest.fixture(scope="session", autouse=True)
