@@ -28,7 +28,10 @@ from .protocol.settings import OptimizeSettings
 from .reporting import assess, assumptions, explain_miss
 
 # Lightening keeps faces nearly parallel to themselves. Stiffening lets members taper, but hardly curve.
-FAIRNESS = {"volume": Fairness(tilt=50, bend=7, uneven=1.5), "compliance": Fairness(tilt=5, bend=5, uneven=0.5)}
+FAIRNESS = {
+    "volume": Fairness(tilt=50, bend=7, uneven=1.5, stride=8),
+    "compliance": Fairness(tilt=10, bend=5, uneven=0.3, stride=2.5),
+}
 MOST_CYCLES = 14
 STALL = 0.02  # the least that three cycles together must gain
 REACHED = 0.0025  # of the starting value: how close to the target counts

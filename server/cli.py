@@ -9,6 +9,7 @@ import typer
 
 from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.settings import OptimizeSettings
+from ..core.training.recipe import Recipe
 from .options import with_settings
 
 app = typer.Typer(
@@ -47,6 +48,24 @@ def optimize(
     if source.suffix.lower() in (".glb", ".gltf"):
         given.setdefault("up", "+y")
     optimize_file(source, output, report, Placement(unit, length, support_box, load_box), OptimizeSettings(**given))
+
+
+@app.command()
+@with_settings(Recipe)
+def train(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The .safetensors file to write.")],
+    meshes: Annotated[
+        Path | None, typer.Option(help="A folder of meshes to learn from, beside generated ones.")
+    ] = None,
+    workspace: Annotated[Path, typer.Option(help="Where to keep checkpoints, from which a run resumes.")] = Path(
+        "runs"
+    ),
+    **settings: Any,
+) -> None:
+    """Train the shape prior: its autoencoder, then its flow."""
+    from .training_job import train_to_file
+
+    train_to_file(output, meshes, workspace, Recipe(**{k: value for k, value in settings.items() if value is not None}))
 
 
 @app.command()

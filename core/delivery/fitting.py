@@ -25,6 +25,7 @@ class Fairness:
     tilt: float  # of the skin, in radians
     bend: float  # of the skin
     uneven: float  # change of stretch within the depth of a member
+    stride: float  # the most by which a fit is lengthened, since it falls short of motion that is not fair
     squash: float = 0.07  # the share of a tilt that counts when squashing along an axis causes it
     stretch: float = 0.02  # of space along each axis
     shear: float = 0.1  # of space
@@ -57,7 +58,7 @@ def _accumulate(matrix: Tensor, probe: Probe, orders: list[tuple[int, int, int]]
 def _skin_forms(
     skin: Skin, facets: Tensor, depth: Tensor, weights: Tensor, fairness: Fairness, length: float
 ) -> Tensor:
-    """(3, P, 9, 10): the normal motion, its two slopes and three bends along the surface, and three changes of stretch."""
+    """(3, P, 9, 10): the normal motion, its two slopes and three bends, and three changes of stretch."""
     helper = torch.eye(3).to(skin.normals)[skin.normals.abs().argmin(1)]
     s = torch.nn.functional.normalize(torch.linalg.cross(skin.normals, helper))
     t = torch.linalg.cross(skin.normals, s)

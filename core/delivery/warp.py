@@ -19,7 +19,6 @@ COEFFICIENTS = 3000  # the factorization costs their cube
 FIT_POINTS = 12_000
 REACH = 0.35  # of the depth behind a point, in one cycle
 RIM = 5  # depths of solid straight behind a point, beyond which it is on a rim and hardly moves: outlines stay
-LONGEST_STRIDE = 8.0  # times the fit, which falls short wherever the wanted motion is not fair
 ANCHOR = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
 CUTTING_ROUNDS = 6
 TOLERANCE = 0.06  # cells that a face may stray from the warped surface before it is subdivided
@@ -37,7 +36,7 @@ class Warp:
         keep_topology: bool,
     ) -> None:
         solid, skin, spacing = subject.solid, subject.skin, subject.grid.spacing
-        self.subject, self.keep_topology = subject, keep_topology
+        self.subject, self.keep_topology, self.stride = subject, keep_topology, fairness.stride
         self.modelled = solid.kinds[subject.skin_faces] != Kind.SHEET  # a sheet's thickness is not the mesh's to change
         self.movable = self.modelled & ~holds.pinned
         self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
@@ -80,8 +79,8 @@ class Warp:
         step = self.fit.solve(motion[self.fitted])
         unfair = shape.state - self.fit.solve(self.fit.motion(shape.state))
         slope = self._slope(shape, gradient)
-        stride = min(gain / max(-float(slope @ step), 1e-300), LONGEST_STRIDE)
-        wanted = shape.state + stride * (step - ANCHOR * unfair / LONGEST_STRIDE)
+        stride = min(gain / max(-float(slope @ step), 1e-300), self.stride)
+        wanted = shape.state + stride * (step - ANCHOR * unfair / self.stride)
         if self.ceiling is None:
             return self._shape(self._lawful(shape, wanted, None))
         result = self._shape(self._lawful(shape, wanted, self.ceiling - shape.volume))

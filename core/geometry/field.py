@@ -20,7 +20,7 @@ LONGEST_SIDE = 4.0
 
 
 def fit_grid(mesh: Mesh, resolution: int) -> Grid:
-    """A grid whose cells number about resolution³ within the mesh's box, so that flat and long objects get fine ones."""
+    """A grid with about resolution³ cells in the mesh's box, so that flat and long objects get fine ones."""
     sides = mesh.bounds[1] - mesh.bounds[0]
     area = float(mesh.area_vectors.norm(dim=1).sum())
     spacing = max(

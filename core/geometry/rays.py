@@ -83,7 +83,7 @@ def spans(mesh: Mesh, grid: Grid, staggered: bool = False) -> Spans:
 
 
 def fill(mesh: Mesh, grid: Grid) -> Tensor:
-    """(X, Y, Z) float32: the filled fraction of each cell along its one ray. Averages of 4 x 4 rays are good to 1/32."""
+    """(X, Y, Z) float32: the filled fraction of each cell along its one ray. Means of 4 x 4 are good to 1/32."""
     found = spans(mesh, grid, staggered=True)
     x, y, z = grid.shape
     steps = torch.zeros(x * y * (z + 2), device=mesh.vertices.device)

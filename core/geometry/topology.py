@@ -90,17 +90,18 @@ def collapse_double_sides(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.n
     parity = np.sign(faces - np.roll(faces, 1, axis=1)).prod(1)
     faces, backed = faces[first], abs(np.bincount(stack, parity)) < np.bincount(stack)
 
-    # A polygon whose back is triangulated differently is a closed patch of its own, and flat.
+    # A polygon whose back is triangulated differently makes two flat patches with one outline and one area.
     vectors = area_vectors(vertices, faces)
     areas = np.linalg.norm(vectors, axis=1)
     patch = orient(faces, areas)[1]
-    largest = np.lexsort((areas, patch))[np.bincount(patch).cumsum() - 1]
-    facing = (vectors * vectors[largest][patch]).sum(1)
-    bent = abs(facing) < 0.8 * areas * areas[largest][patch]
-    net = np.linalg.norm(sum_by(patch, vectors, len(largest)), axis=1)
-    pillow = ((np.bincount(patch, bent) == 0) & (net < 1e-6 * np.bincount(patch, areas)))[patch]
-    keep = ~pillow | (facing > 0)
-    return faces[keep], (backed | pillow)[keep]
+    area = np.bincount(patch, areas)
+    flat = np.linalg.norm(sum_by(patch, vectors, len(area)), axis=1) > 0.9 * area
+    tail, head, label = boundary(faces, patch)
+    outline = sum_by(label, np.c_[tail + head, abs(tail - head), (tail * head) % 1_000_003], len(area))
+    first, same = group_rows(np.c_[outline, np.where(flat, -1, np.arange(len(area)))])
+    repeated = (first[same] != np.arange(len(area))) & np.isclose(area, area[first[same]], rtol=0.02, atol=0)
+    backed |= np.isin(same, same[repeated])[patch]
+    return faces[~repeated[patch]], backed[~repeated[patch]]
 
 
 def junctions(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[np.ndarray, ...]:

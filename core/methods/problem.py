@@ -100,7 +100,7 @@ class Problem:
         )
 
     def deliver(self, design: Design, model: Model, latent: Tensor) -> Design:
-        """Carry the change of field over to the shape. A step that does not help is dropped, and the next is shorter."""
+        """Carry the change of field over to the shape. A step that fails is dropped, and the next is shorter."""
         moves, value = model.moves(latent).clamp(-1.5, 1.5), design.measurement.value
         promised = -float((model.slopes * moves).sum()) * design.trust
         gain = min(promised, math.log(value / self.target) + OVERSHOOT)

@@ -32,27 +32,12 @@ def setting(default: Any, spec: Spec) -> Any:
     return field(default=default, metadata={"spec": spec})
 
 
+DEVICE = Spec("Device", "Where to compute", {"auto": "Auto", "cpu": "CPU", "cuda": "CUDA"})
+
+
 @dataclass(frozen=True)
-class OptimizeSettings:
-    goal: str = setting("volume", Spec("Goal", "What to improve", {"volume": "Lighter", "compliance": "Stiffer"}))
-    reduce: float = setting(0.5, Spec("Reduce", "Fraction of the volume or compliance to remove", limits=(0.01, 0.95)))
-    method: str = setting("fcso", Spec("Method", "How to search", {"fcso": "Flow-Corrected", "gd": "Plain Descent"}))
-    material: str = setting(
-        "wood", Spec("Material", "What the object is made of", {key: m.label for key, m in MATERIALS.items()})
-    )
-    force: float = setting(
-        0.0, Spec("Force", "Total load; 0 assumes one to suit the size and gives no safety factor", None, (0, 1e12), "N")
-    )
-    direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
-    up: str = setting("+z", Spec("Up", "The axis that points away from the ground", _AXIS_LABELS))
-    keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
-    keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
-    keep_topology: bool = setting(False, Spec("Keep Topology", "Never subdivide a face, even one too large to bend"))
-    resolution: int = setting(
-        64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
-    )
-    device: str = setting("auto", Spec("Device", "Where to compute", {"auto": "Auto", "cpu": "CPU", "cuda": "CUDA"}))
-    seed: int = setting(0, Spec("Seed", "The same seed gives the same result", limits=(0, 2**31 - 1)))
+class Settings:
+    """A set of settings, each checked against its `Spec`."""
 
     def __post_init__(self) -> None:
         for name, spec in specs(type(self)).items():
@@ -62,6 +47,30 @@ class OptimizeSettings:
             if spec.limits and not spec.limits[0] <= value <= spec.limits[1]:
                 low, high = spec.limits
                 raise RefusalError(f"{spec.label} cannot be {value}: give a value from {low:g} to {high:g}.")
+
+
+@dataclass(frozen=True)
+class OptimizeSettings(Settings):
+    goal: str = setting("volume", Spec("Goal", "What to improve", {"volume": "Lighter", "compliance": "Stiffer"}))
+    reduce: float = setting(0.5, Spec("Reduce", "Fraction of the volume or compliance to remove", limits=(0.01, 0.95)))
+    method: str = setting("fcso", Spec("Method", "How to search", {"fcso": "Flow-Corrected", "gd": "Plain Descent"}))
+    material: str = setting(
+        "wood", Spec("Material", "What the object is made of", {key: m.label for key, m in MATERIALS.items()})
+    )
+    force: float = setting(
+        0.0,
+        Spec("Force", "Total load; 0 assumes one to suit the size and gives no safety factor", None, (0, 1e12), "N"),
+    )
+    direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
+    up: str = setting("+z", Spec("Up", "The axis that points away from the ground", _AXIS_LABELS))
+    keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
+    keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
+    keep_topology: bool = setting(False, Spec("Keep Topology", "Never subdivide a face, even one too large to bend"))
+    resolution: int = setting(
+        64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
+    )
+    device: str = setting("auto", DEVICE)
+    seed: int = setting(0, Spec("Seed", "The same seed gives the same result", limits=(0, 2**31 - 1)))
 
 
 def specs(settings: type) -> dict[str, Spec]:

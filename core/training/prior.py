@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,7 +14,7 @@ from ..geometry.field import TRUNCATION
 from ..priors.local import LocalConfig, LocalPrior
 from .fields import Fields, training_fields
 from .recipe import Recipe
-from .trainer import Status, fit, save_atomically
+from .trainer import Schedule, Status, fit, save_atomically
 
 LEARNING_RATE = 2e-3
 LATENT_NOISE = 0.04  # makes the decoder smooth around each latent, where descent will look
@@ -40,32 +41,35 @@ def flow_matching_loss(prior: LocalPrior, field: Tensor) -> Tensor:
 
 
 def train_prior(output: Path, files: list[Path], workspace: Path, recipe: Recipe) -> Iterator[Status]:
-    """Write weights to `output`. Run again with the same arguments, it resumes from what `workspace` holds."""
+    """Write weights to `output`. Each stage resumes from `workspace`, if that holds one with the same inputs."""
     device = choose_device(recipe.device)
-    numbers = {name: value for name, value in asdict(recipe).items() if name != "device"}
-    run = hashlib.sha256(repr(numbers).encode() + b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-    folder = workspace / run
-    folder.mkdir(parents=True, exist_ok=True)
+    workspace.mkdir(parents=True, exist_ok=True)
+    inputs = hashlib.sha256(b"".join(file.read_bytes() for file in files))
 
-    if not (folder / "fields.pt").exists():
+    def checkpoint(stage: str, *settings: int) -> Path:
+        inputs.update(repr(settings).encode())
+        return workspace / f"{stage}.{inputs.hexdigest()[:12]}.pt"
+
+    stored = checkpoint("fields", recipe.shapes, recipe.seed)
+    if not stored.exists():
         made = []
         for field in training_fields(recipe.shapes, recipe.seed, files):
             made.append(field)
             yield Status("fields", len(made), recipe.shapes)
-        save_atomically(vars(Fields.join(made)), folder / "fields.pt")
-    fields = Fields(**torch.load(folder / "fields.pt", map_location=device, weights_only=True))
+        save_atomically(vars(Fields.join(made)), stored)
+    fields = Fields(**torch.load(stored, map_location=device, weights_only=True))
 
     torch.manual_seed(recipe.seed)
     prior = LocalPrior(LocalConfig()).to(device)
-
-    def autoencoder_loss() -> Tensor:
-        return reconstruction_loss(prior, fields.crops(3 * recipe.batch, AUTOENCODER_CROP))
-
-    def flow_loss() -> Tensor:
-        return flow_matching_loss(prior, fields.crops(recipe.batch, FLOW_CROP))
-
-    yield from fit(
-        prior.autoencoder, autoencoder_loss, recipe.autoencoder_steps, LEARNING_RATE, folder / "autoencoder.pt"
+    stages = (
+        ("autoencoder", reconstruction_loss, recipe.autoencoder_steps, 3 * recipe.batch, AUTOENCODER_CROP),
+        ("flow", flow_matching_loss, recipe.flow_steps, recipe.batch, FLOW_CROP),
     )
-    yield from fit(prior.flow, flow_loss, recipe.flow_steps, LEARNING_RATE, folder / "flow.pt")
+    for stage, loss, steps, batch, side in stages:
+        schedule = Schedule(stage, steps, LEARNING_RATE, recipe.bfloat16)
+        draw = partial(fields.crops, batch, side)
+        yield from fit(
+            prior.get_submodule(stage), partial(loss, prior), draw, schedule, checkpoint(stage, steps, batch)
+        )
+    numbers = {name: value for name, value in asdict(recipe).items() if name != "device"}
     prior.save(output, {**numbers, "meshes": len(files)})

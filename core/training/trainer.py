@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,14 @@ from torch import Tensor, nn
 WARM_UP = 0.02  # of the steps
 REPORT_EVERY = 50  # steps
 CHECKPOINT_EVERY = 60.0  # seconds
+
+
+@dataclass(frozen=True)
+class Schedule:
+    stage: str
+    steps: int
+    rate: float
+    bfloat16: bool
 
 
 @dataclass(frozen=True)
@@ -28,8 +37,11 @@ def save_atomically(contents: dict, path: Path) -> None:
     partial.replace(path)
 
 
-def fit(model: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, checkpoint: Path) -> Iterator[Status]:
-    """Minimize `loss`, which draws its own batch. Each step is seeded, so a resumed run sees the same batches."""
+def fit(
+    model: nn.Module, loss: Callable[[Any], Tensor], draw: Callable[[], Any], schedule: Schedule, checkpoint: Path
+) -> Iterator[Status]:
+    """Minimize the loss over drawn batches. Each step is seeded, so a resumed run sees the same ones."""
+    steps, rate = schedule.steps, schedule.rate
     device, seed = next(model.parameters()).device, torch.initial_seed()
     optimizer = torch.optim.AdamW(model.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     first = 0
@@ -44,8 +56,8 @@ def fit(model: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, c
         torch.manual_seed(seed + step)
         for group in optimizer.param_groups:
             group["lr"] = rate * min(step / (WARM_UP * steps), (1 + math.cos(math.pi * (step - 1) / steps)) / 2)
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
-            value = loss()
+        with torch.autocast(device.type, torch.bfloat16, enabled=schedule.bfloat16):
+            value = loss(draw())
         optimizer.zero_grad()
         value.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -57,7 +69,7 @@ def fit(model: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, c
             )
             saved = time.monotonic()
         if step == steps or step % REPORT_EVERY == 0:
-            yield Status(checkpoint.stem, step, steps, float(torch.stack(recent).mean()))
+            yield Status(schedule.stage, step, steps, float(torch.stack(recent).mean()))
             recent = []
     model.eval()
     torch.manual_seed(seed)
