@@ -20,11 +20,12 @@ from torch import Tensor
 
 from fairform.core.elasticity.analysis import Solution, analyse
 from fairform.core.elasticity.fields import patch_peak
-from fairform.core.elasticity.loading import loading
+from fairform.core.elasticity.loading import find_loading
 from fairform.core.geometry.mesh import Mesh
 from fairform.core.geometry.sampling import scatter
 from fairform.core.geometry.skin import Skin
 from fairform.core.geometry.subject import take_in
+from fairform.core.optimization import optimize
 from fairform.core.protocol.body import Body
 from fairform.core.protocol.errors import RefusalError
 from fairform.core.protocol.events import Result
@@ -74,7 +75,7 @@ def standing(body: Body, up: str, force: float = 0.0) -> Problem:
     """The body under the default supports and loads."""
     settings = OptimizeSettings(up=up, force=force)
     subject = take_in(body, up, settings.resolution, torch.device("cpu"))
-    loads = loading(subject, None, None, settings)
+    loads = find_loading(subject, None, None, settings)
     return Problem(subject.solid.mesh, subject.skin, loads.support.points, loads.forces, subject.grid.spacing)
 
 
@@ -129,8 +130,6 @@ def compare(entry: Entry, edge: float) -> list[str]:
 
 
 def confirm(entry: Entry, edge: float) -> list[str]:
-    from fairform.core.optimization import optimize
-
     body = entry.body()
     *_, result = optimize(body, OptimizeSettings(goal="compliance", up=entry.up))
     assert isinstance(result, Result)
