@@ -91,7 +91,7 @@ def show(copy: bpy.types.Object, field: str) -> None:
             mesh.materials.append(None)
         for slot in copy.material_slots:
             slot.link = "OBJECT"
-            slot.material = _material(color.name)
+            slot.material = _material(copy.fairform_result.attributes[field])
     else:
         for slot in copy.material_slots:
             if is_ours(slot.material):
@@ -105,16 +105,27 @@ def is_ours(material: bpy.types.Material | None) -> bool:
     return material is not None and "fairform" in material
 
 
-def _material(attribute: str) -> bpy.types.Material:
+def _material(entry: FairformAttribute) -> bpy.types.Material:
+    """Maps the field itself. Between distant vertices, a blend of their colours would be no colour of the scale."""
+    key = f"{entry.actual} up to {entry.peak:g}"
     for material in bpy.data.materials:
-        if material.get("fairform") == attribute:
+        if material.get("fairform") == key:
             return material
-    material = new_material("Fairform Colors", roughness=0.6)
-    material["fairform"] = attribute
+    material = new_material(f"Fairform {FIELDS[entry.name].label}", roughness=0.6)
+    material["fairform"] = key
     tree = material.node_tree
-    node = tree.nodes.new("ShaderNodeVertexColor")
-    node.layer_name, node.location = attribute, (-400, 200)
-    tree.links.new(node.outputs["Color"], first_node(material, "BSDF_PRINCIPLED").inputs["Base Color"])
+    field, fraction, scale = map(tree.nodes.new, ("ShaderNodeAttribute", "ShaderNodeMath", "ShaderNodeValToRGB"))
+    field.attribute_name = entry.actual
+    fraction.operation, fraction.inputs[1].default_value = "DIVIDE", entry.peak
+    stops, places = scale.color_ramp.elements, np.linspace(0, 1, 4 * len(_RAMP) - 3)
+    for place in places[1:-1]:
+        stops.new(place)
+    for stop, color in zip(stops, ramp(places), strict=True):
+        stop.color = ((color + 0.055) / 1.055) ** 2.4  # linear, for all but the darkest colours
+    field.location, fraction.location, scale.location = (-900, 200), (-700, 200), (-500, 200)
+    tree.links.new(field.outputs[2], fraction.inputs[0])  # the float, which the versions name differently
+    tree.links.new(fraction.outputs[0], scale.inputs[0])
+    tree.links.new(scale.outputs[0], first_node(material, "BSDF_PRINCIPLED").inputs["Base Color"])
     return material
 
 

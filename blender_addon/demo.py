@@ -32,7 +32,7 @@ def main() -> None:
             showcase = importlib.import_module(f"{EXTENSION}.blender_addon.showcase")
             showcase.run(Path(scratch), arguments.output.absolute())
         finally:
-            bpy.ops.preferences.addon_disable(module=EXTENSION)  # ends the server; Blender 4.5 would not exit otherwise
+            bpy.ops.preferences.addon_disable(module=EXTENSION)  # which ends the server
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ EXAMPLES = (
         "Bracket",
         (0.4, 0.43, 0.48, 1),
         (0.9, -1.0, 0.55),
-        {"material": "ALUMINIUM", "support": "Wall", "load": "Tip", "force": 2000},
+        {"material": "ALUMINIUM", "support": "Wall", "load": "Tip", "force": 2000, "reduce": 0.35},
     ),
 )
 
@@ -66,7 +66,7 @@ def demonstrate(example: Example, row: int, scratch: Path) -> list[Tile]:
     model, tiles = load(example, scratch), []
     for column, goal in enumerate(GOALS, 1):
         activate(model)
-        bpy.ops.fairform.optimize(goal=goal, reduce=0.5, **example.settings)
+        bpy.ops.fairform.optimize(goal=goal, **example.settings)
         result = bpy.context.active_object
         report, record = result["fairform"], result.fairform_result
         print(f"{result.name}: {summary.outcome(report)}, in {report['seconds']:.1f} s on {report['device']}")
