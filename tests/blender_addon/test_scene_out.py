@@ -106,7 +106,7 @@ def test_a_material_linked_to_the_object_is_kept(mock):
 def test_stiffening_shows_stress_until_own_materials_are_chosen(mock):
     add_dressed_box()
     result = optimize(goal="COMPLIANCE")
-    assert shown_materials(result) == ["Fairform Colors"] * 2
+    assert shown_materials(result) == ["Fairform Stress"] * 2
     assert (viewport_color(), result.data.color_attributes.active_color_name) == ("VERTEX", "Fairform.001")
     colors = values(result.data.color_attributes.active_color.data, "color")
     assert colors[stress(CORNERS).argmax(), :3].argmax() == 0  # red
@@ -119,7 +119,7 @@ def test_an_object_without_materials_gets_colours_and_loses_them_again(mock):
     add_box()
     result = optimize()
     result.fairform_result.color = "DISPLACEMENT"
-    assert shown_materials(result) == ["Fairform Colors"]
+    assert shown_materials(result) == ["Fairform Displacement"]
     result.fairform_result.color = "OWN"
     assert shown_materials(result) == []
 
