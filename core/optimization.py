@@ -25,11 +25,11 @@ from .protocol.events import Event, Frame, Progress, Result
 from .protocol.materials import MATERIALS
 from .protocol.report import Report
 from .protocol.settings import OptimizeSettings
-from .reporting import assess, assumptions, explain_miss
+from .reporting import assess, assumptions, explain_miss, needs_analysis
 
 # Lightening keeps faces nearly parallel to themselves. Stiffening lets members taper, but hardly curve.
 FAIRNESS = {
-    "volume": Fairness(tilt=50, bend=7, uneven=1.5, stride=8),
+    "volume": Fairness(tilt=35, bend=7, uneven=1.5, stride=8),
     "compliance": Fairness(tilt=10, bend=5, uneven=0.3, stride=2.5),
 }
 MOST_CYCLES = 14
@@ -54,11 +54,17 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
     structure = Compliance(loading, MATERIALS[settings.material], subject.grid.spacing)
     objective = {"volume": Volume(), "compliance": structure}[settings.goal]
     mirrors = mirror_planes(subject) if settings.keep_symmetry else (False, False, False)
-    holds = find_holds(subject, loading, settings.keep_size)
+    # What is alike above and below is no furniture, and holding its top for an assumed load would hold its bottom too.
+    keep_load = needs_analysis(body, settings) or not mirrors[int(subject.up.abs().argmax())]
+    holds = find_holds(subject, loading, settings.keep_size, keep_load)
+
+    yield Progress("Preparing the warp", where)
     warp = Warp(subject, holds, mirrors, FAIRNESS[settings.goal], objective.keeps_mass, settings.keep_topology)
 
     yield Progress("Optimizing", where)
     design = Design(warp.start, objective.measure(warp.start))
+    if needs_analysis(body, settings) and structure.first is None:
+        structure.solve(warp.start)  # a load that nothing carries is refused now, and not after the run
     values = [before := design.measurement.value]
     target = before * (1 - settings.reduce)
     problem = Problem(load_prior(device), objective, warp, subject.grid, design, target)
@@ -94,7 +100,6 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
         assumptions=assumptions(subject, loading, mirrors, settings),
         warnings=outcome.warnings,
     )
-    splits, faces, origins = (
-        part.cpu().numpy() for part in (delivered.splits, delivered.mesh.faces, delivered.origins)
-    )
-    yield Result(subject.to_world(delivered.mesh.vertices), splits, faces, origins, outcome.fields, report)
+    user = outcome.user
+    splits, faces, origins = (part.cpu().numpy() for part in (user.splits, user.mesh.faces, user.origins))
+    yield Result(subject.to_world(user.mesh.vertices), splits, faces, origins, outcome.fields, report)

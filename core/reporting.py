@@ -9,8 +9,10 @@ from .delivery.limits import THINNEST
 from .delivery.warp import Warp
 from .elasticity.analysis import Solution
 from .elasticity.loading import Loading
+from .geometry.mesh import Mesh
+from .geometry.refinement import Refinement, refine_to_show
 from .geometry.shape import Shape
-from .geometry.solid import Kind
+from .geometry.solid import Kind, surface_faces
 from .geometry.subject import Subject
 from .objectives.compliance import Compliance
 from .protocol.body import Body
@@ -20,6 +22,9 @@ from .protocol.report import Figures
 from .protocol.settings import OptimizeSettings
 from .protocol.size import size_warning
 
+# Colours live on vertices. Faces are subdivided until they show the stress to within this share of its peak,
+STRESS_SHOWN = 0.08
+SHORTEST_SHOWN = 4.0  # or until their edges are this many cells long.
 SMALL_DISPLACEMENT = 0.05  # of the object's length: beyond this, linear elasticity is no guide
 
 
@@ -27,13 +32,17 @@ SMALL_DISPLACEMENT = 0.05  # of the object's length: beyond this, linear elastic
 class Outcome:
     original: Figures
     optimized: Figures
+    user: Refinement  # the delivered mesh, with the further vertices that its colours need
     fields: dict[str, np.ndarray]
     warnings: tuple[str, ...]
 
 
-def _figures(shape: Shape, solution: Solution | None, subject: Subject, settings: OptimizeSettings) -> Figures:
+def _figures(
+    mesh: Mesh, shape: Shape, solution: Solution | None, subject: Subject, settings: OptimizeSettings
+) -> Figures:
     material = MATERIALS[settings.material]
-    x, y, z = np.ptp(subject.to_world(shape.mesh.vertices), axis=0).tolist()
+    seen = Body(subject.to_world(mesh.vertices), mesh.faces.cpu().numpy())
+    x, y, z = np.ptp(seen.vertices[seen.faces[surface_faces(seen)]], axis=(0, 1)).tolist()
     bulk = (x, y, z), shape.volume, shape.volume * material.density
     if solution is None:
         return Figures(*bulk)
@@ -45,7 +54,7 @@ def assess(
     structure: Compliance, start: Shape, delivered: Delivered, subject: Subject, body: Body, settings: OptimizeSettings
 ) -> Outcome:
     """Analyse both shapes. Lightening goes on without an analysis, unless the user asked for one by giving a load."""
-    warnings, fields = [size_warning(subject.length)], {}
+    warnings, fields, user = [size_warning(subject.length)], {}, delivered.user
     try:
         before, after = structure.first or structure.solve(start), structure.solve(delivered.shape)
     except RefusalError as refusal:
@@ -53,16 +62,22 @@ def assess(
             raise
         before = after = None
         warnings.append(f"Stiffness was not analysed. {refusal}")
-    optimized = _figures(delivered.shape, after, subject, settings)
+    optimized = _figures(user.mesh, delivered.shape, after, subject, settings)
     if after is not None:
-        points = delivered.mesh.vertices
+        if needs_analysis(body, settings) and not settings.keep_topology:
+            tolerance, shortest = STRESS_SHOWN * after.peak_stress, SHORTEST_SHOWN * subject.grid.spacing
+            user = refine_to_show(user, lambda points: after.von_mises(points).amax(0), tolerance, shortest)[0]
+        points = user.mesh.vertices
         fields["displacement"] = after.displacement(points).norm(dim=2).amax(0).cpu().numpy()
         fields["von_mises"] = after.von_mises(points).amax(0).cpu().numpy()
         if after.peak_displacement > SMALL_DISPLACEMENT * subject.length:
             warnings.append("The result bends too far for a linear analysis: its displacement is a rough estimate.")
     if optimized.safety_factor is not None and optimized.safety_factor < 1:
-        warnings.append(f"The result would fail under this load: its safety factor is {optimized.safety_factor:.2f}.")
-    return Outcome(_figures(start, before, subject, settings), optimized, fields, tuple(filter(None, warnings)))
+        warnings.append(
+            f"The result would fail under this load: its estimated safety factor is {optimized.safety_factor:.2f}."
+        )
+    original = _figures(Mesh(subject.vertices, subject.faces), start, before, subject, settings)
+    return Outcome(original, optimized, user, fields, tuple(filter(None, warnings)))
 
 
 def needs_analysis(body: Body, settings: OptimizeSettings) -> bool:
@@ -84,18 +99,18 @@ def assumptions(
 
 def explain_miss(warp: Warp, shape: Shape, ratio: float, settings: OptimizeSettings, stopped: bool) -> str:
     """One sentence on what kept a run from its target."""
-    held = (
-        "the outer size, the supports and the loaded face" if settings.keep_size else "the supports and the loaded face"
-    )
+    held = "the supports or the loaded face"
+    if settings.keep_size:
+        held = f"the outer size (which turning off Keep Size frees), {held}"
     sheets = float((shape.skin.areas * ~warp.modelled).sum()) / 2 * warp.subject.solid.sheet_thickness
     if stopped:
         reason = "you stopped the run"
     elif sheets > shape.volume / 3:
         reason = "much of the object is open sheets, which have no thickness to change"
     elif settings.goal == "compliance":
-        reason = f"moving material gains no more without adding mass, rippling faces or shifting {held}"
+        reason = f"moving material gains no more without adding mass, distorting faces or shifting {held}"
     elif warp.limits.thinned_share(shape.state) > 0.1:
         reason = f"members may not get thinner than {THINNEST:.0%} of their thickness"
     else:
-        reason = f"more would ripple the faces or shift {held}"
+        reason = f"more would distort its faces or shift {held}"
     return f"The {settings.goal} fell by {max(1 - ratio, 0):.0%} and not {settings.reduce:.0%}: {reason}."

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..geometry import topology
 from ..geometry.mesh import Mesh
+from ..geometry.refinement import Refinement
 from ..geometry.shape import Shape
 from ..geometry.solid import solidify
 from ..protocol.body import Body
@@ -20,9 +21,7 @@ LARGEST_TRIM = 0.1  # of the volume: a larger gap is no rounding, and is reporte
 
 @dataclass(frozen=True)
 class Delivered:
-    mesh: Mesh  # the user's, subdivided and warped
-    splits: Tensor
-    origins: Tensor
+    user: Refinement  # the user's mesh, subdivided and warped
     shape: Shape  # whose mesh is the solid found in the user's
 
 
@@ -49,7 +48,7 @@ def _deliver(warp: Warp, shape: Shape) -> Delivered:
     mesh = Mesh(_with_junctions_closed(refinement.mesh, moved, subject.length), refinement.mesh.faces)
     body = Body(mesh.vertices.cpu().numpy(), mesh.faces.cpu().numpy())
     solid = solidify(body, moved.device, subject.solid.sheet_thickness)
-    return Delivered(mesh, refinement.splits, refinement.origins, replace(shape, mesh=solid.mesh))
+    return Delivered(replace(refinement, mesh=mesh), replace(shape, mesh=solid.mesh))
 
 
 def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:

@@ -92,10 +92,10 @@ def _load_pins(subject: Subject, load: Region) -> tuple[list[Pins], Tensor]:
     return [_pins(skin.points[crown], facing, FIRM), _pins(rim, outwards, FIRM)], load.points
 
 
-def find_holds(subject: Subject, loading: Loading, keep_size: bool) -> Holds:
+def find_holds(subject: Subject, loading: Loading, keep_size: bool, keep_load: bool) -> Holds:
     skin, vertices, support = subject.skin, subject.solid.mesh.vertices, loading.support.points
     eye = torch.eye(3).to(vertices)
-    sets, pinned = _load_pins(subject, loading.load)
+    sets, pinned = _load_pins(subject, loading.load) if keep_load else ([], support)
     if loading.on_ground:
         sets.append(_pins(skin.points[support], subject.up, FIRM))
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..geometry.skin import Skin
 from .lattice import Lattice
 
 # The least and most length that any direction keeps, over its original. While the symmetric part of the warp's
@@ -35,8 +36,10 @@ def _worst(excess: Tensor, points: Tensor, length: float) -> Tensor:
 
 
 class Limits:
-    def __init__(self, lattice: Lattice, material: Tensor, corners: Tensor, walls: Tensor, length: float) -> None:
-        """`material` (P, 3) samples the object, and the `walls` (W, 3) touch the outermost of its `corners` (Q, 3)."""
+    def __init__(self, lattice: Lattice, skin: Skin, corners: Tensor, walls: Tensor, thickening: float) -> None:
+        """The `walls` (W, 3) touch the outermost `corners` (Q, 3). Behind the skin, `thickening` is the most stretch."""
+        material, length = skin.points, 2 * float(corners.abs().max())
+        self.normals, self.thickening = skin.normals, thickening
         self.lattice, self.walls, self.length = lattice, walls, length
         space = lattice.checkpoints(material)
         self.points, self.outline = torch.cat([material, space]), torch.cat([material, corners])
@@ -69,6 +72,10 @@ class Limits:
             worst = _worst(shortfall, self.points, self.length)
             rows.append(sign * self.lattice.rows(self.points[worst], directions[worst], stretch=True))
             floors.append(floor[worst])
+        behind = (strains[self.in_material] * self.normals[:, :, None] * self.normals[:, None]).sum((1, 2))
+        worst = _worst(behind - (self.thickening - 1 + STRAIN_SLACK), self.points, self.length)
+        rows.append(-self.lattice.rows(self.points[worst], self.normals[worst], stretch=True))
+        floors.append(torch.full_like(behind[worst], 1 - self.thickening))
         if len(self.walls):
             excess, wall = (self.outline_probe.deform(coefficients)[0] @ self.walls.T - self.room).max(1)
             worst = _worst(excess - WALL_SLACK * self.length, self.outline, self.length)

@@ -6,20 +6,21 @@ from torch import Tensor
 from ..geometry.mesh import Mesh
 from ..geometry.refinement import Refinement, refine_to_follow
 from ..geometry.shape import Shape
-from ..geometry.skin import Skin, facet_extents
+from ..geometry.skin import Skin, carried, facet_extents
 from ..geometry.solid import Kind
 from ..geometry.subject import Subject
 from ..geometry.thickness import depth
 from .fitting import Fairness, Fit
 from .holds import Holds
 from .lattice import Lattice
-from .limits import THINNEST, Limits
+from .limits import THICKEST, THINNEST, Limits
 
 COEFFICIENTS = 3000  # the factorization costs their cube
 FIT_POINTS = 12_000
 REACH = 0.35  # of the depth behind a point, in one cycle
-RIM = 5  # depths of solid straight behind a point, beyond which it is on a rim and hardly moves: outlines stay
+RIM = 4  # depths of solid straight behind a point, beyond which it is on a rim and hardly moves: outlines stay
 ANCHOR = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
+SWELLING = 1.1  # the most that lightening may thicken anything, or wheels would grow into stilts
 CUTTING_ROUNDS = 6
 TOLERANCE = 0.06  # cells that a face may stray from the warped surface before it is subdivided
 MASS_TOLERANCE = 1e-3
@@ -40,13 +41,18 @@ class Warp:
         self.modelled = solid.kinds[subject.skin_faces] != Kind.SHEET  # a sheet's thickness is not the mesh's to change
         self.movable = self.modelled & ~holds.pinned
         self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
-        self.first_reach = REACH * self.depth * self.movable * (RIM * self.depth / straight).clamp(max=1) ** 2
+        broadside = RIM * self.depth / straight
+        typical = broadside[self.movable].quantile(0.75).clamp(max=1) if self.movable.any() else 1
+        broadside = (broadside / typical).clamp(0.2, 1)  # where only rims are free, they are what moves
+        self.first_reach = REACH * self.depth * self.movable * broadside**4
         self.lattice = Lattice.over((solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist(), mirrors, COEFFICIENTS)
         self.probe = self.lattice.probe(skin.points)
 
         self.fitted = slice(None, None, len(skin.points) // FIT_POINTS + 1)
-        # Misfit counts relative to depth, so that thin members are followed as closely as thick ones.
-        weights = (self.movable * skin.areas / ((self.depth + spacing / 4) * self.depth.mean()))[self.fitted]
+        # Misfit counts relative to depth, so that thin members are followed too; and more on rims, to hold them.
+        weights = (self.movable * skin.areas / ((self.depth + spacing / 4) * self.depth.mean()) / broadside**2)[
+            self.fitted
+        ]
         sample = skin[self.fitted]
         self.fit = Fit(
             self.lattice,
@@ -60,7 +66,7 @@ class Warp:
         )
         corners = solid.mesh.vertices[:: len(solid.mesh.vertices) // FIT_POINTS + 1]
         corners = torch.cat([corners, solid.mesh.vertices[(solid.mesh.vertices @ holds.walls.T).argmax(0)]])
-        self.limits = Limits(self.lattice, sample.points[::2], corners, holds.walls, subject.length)
+        self.limits = Limits(self.lattice, sample[::2], corners, holds.walls, THICKEST if keep_mass else SWELLING)
 
         self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
         self.start = Shape(solid.mesh, skin, skin.points.new_zeros(self.lattice.size))
@@ -136,11 +142,13 @@ class Warp:
 
     def _shape(self, state: Tensor) -> Shape:
         skin = self.subject.skin
+        refinement, vertices = self._follow(self.solid, state)
+        mesh = Mesh(vertices, refinement.mesh.faces)
+        if self.keep_topology:  # the faces may then stray far from the warp, and the skin must stay on them
+            return Shape(mesh, carried(skin, self.subject.skin_faces, self.subject.solid.mesh, mesh), state)
         displacement, gradient = self.probe.deform(state)
         x, y, z = (gradient + torch.eye(3).to(gradient)).unbind(2)
         cofactors = torch.stack([torch.linalg.cross(y, z), torch.linalg.cross(z, x), torch.linalg.cross(x, y)], 2)
         vectors = (cofactors * skin.normals[:, None]).sum(2)  # Nanson's formula
         growth = vectors.norm(dim=1)
-        refinement, vertices = self._follow(self.solid, state)
-        moved = Skin(skin.points + displacement, vectors / growth[:, None], skin.areas * growth)
-        return Shape(Mesh(vertices, refinement.mesh.faces), moved, state)
+        return Shape(mesh, Skin(skin.points + displacement, vectors / growth[:, None], skin.areas * growth), state)

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .mesh import Mesh
 from .topology import group_rows
 
+Move = Callable[[Tensor], Tensor]
+
 MOST_ROUNDS = 12
+SMALL_FACE = 12  # tolerances: the warp cannot bend within a face shorter than this
+FOLDING = 0.2  # the cosine of the turn at which a face is taken to be folding over
+GLINTING = 0.997  # the cosine to the true normal at which a sliver starts to look like a scratch
 # Where a face is compared with the warp: along its edges and within it.
 _TESTS = [(2, 2, 0), (0, 2, 2), (2, 0, 2), (3, 1, 0), (1, 3, 0), (0, 3, 1), (0, 1, 3), (1, 0, 3), (3, 0, 1)]
 _TESTS += [(2, 1, 1), (1, 2, 1), (1, 1, 2)]
@@ -18,7 +24,7 @@ _TESTS += [(2, 1, 1), (1, 2, 1), (1, 1, 2)]
 
 @dataclass(frozen=True)
 class Refinement:
-    mesh: Mesh  # before the warp
+    mesh: Mesh
     splits: Tensor  # (S, 2) as in `protocol.events.Result`
     origins: Tensor  # (F,)
     twins: Tensor  # (V,) equal for vertices at the same place, so that seams are split on both sides
@@ -66,32 +72,54 @@ def bisect(old: Refinement, wanted: Tensor) -> Refinement:
     return Refinement(mesh, torch.cat([old.splits, splits]), origins, twins)
 
 
-def refine_to_follow(
-    start: Refinement, move: Callable[[Tensor], Tensor], tolerance: float
-) -> tuple[Refinement, Tensor]:
+def _astray(mesh: Mesh, moved: Tensor, move: Move, tolerance: float) -> Tensor:
+    """(F,) whether each face, with its corners moved, fails to follow the moved surface."""
+    rest, flat = Mesh(mesh.vertices[:, :3], mesh.faces), Mesh(moved, mesh.faces)
+    longest = (rest.triangles.roll(-1, 1) - rest.triangles).norm(dim=2).amax(1)
+    proper = (rest.area_vectors.norm(dim=1) > 1e-6 * longest**2) & (longest > tolerance)
+    before, after = F.normalize(rest.area_vectors, eps=1e-300), F.normalize(flat.area_vectors, eps=1e-300)
+    astray = proper & ((before * after).sum(1) < FOLDING)
+
+    large = (proper & (longest > SMALL_FACE * tolerance)).nonzero()[:, 0]
+    tests = moved.new_tensor(_TESTS) / 4
+    tests = torch.cat([tests, (1 - 1e-3) / 3 + 1e-3 * torch.eye(3).to(tests)])  # and a speck in the middle
+    exact = move((tests @ mesh.vertices[mesh.faces[large]]).flatten(0, 1)).view(-1, len(tests), 3)
+    off = ((exact - tests @ moved[mesh.faces[large]]) * after[large, None]).sum(2).abs().amax(1)
+    normal = F.normalize(torch.linalg.cross(exact[:, -2] - exact[:, -3], exact[:, -1] - exact[:, -3]), eps=1e-300)
+    astray[large] |= (off > tolerance) | ((normal * after[large]).sum(1) < GLINTING)
+    return astray
+
+
+def _refine(start: Refinement, evaluate: Move, astray: Callable[[Mesh, Tensor], Tensor]) -> tuple[Refinement, Tensor]:
+    """Subdivide the faces that `astray` picks, given values at the vertices, until it picks none."""
+    current, values, judged = start, evaluate(start.mesh.vertices), 0
+    for _ in range(MOST_ROUNDS):
+        wanted = current.mesh.faces.amax(1) >= judged  # only the faces that are new need a look
+        wanted[wanted.clone()] = astray(Mesh(current.mesh.vertices, current.mesh.faces[wanted]), values)
+        if not wanted.any():
+            break
+        current, judged = bisect(current, wanted), len(values)
+        values = torch.cat([values, evaluate(current.mesh.vertices[judged:])])
+    return current, values
+
+
+def refine_to_follow(start: Refinement, move: Move, tolerance: float) -> tuple[Refinement, Tensor]:
     """Subdivide until no moved face is folded or further than `tolerance` from the moved surface; and move it.
 
     Vertices may carry data after their three coordinates, which is interpolated and handed to `move`.
     """
-    current, moved = start, move(start.mesh.vertices)
-    tests = moved.new_tensor(_TESTS) / 4
-    for _ in range(MOST_ROUNDS):
-        vertices, faces = current.mesh.vertices, current.mesh.faces
-        before, after = Mesh(vertices[:, :3], faces).area_vectors, Mesh(moved, faces).area_vectors
-        corners = vertices[:, :3][faces]
-        longest = (corners.roll(-1, 1) - corners).norm(dim=2).amax(1)
-        proper = before.norm(dim=1) > 1e-6 * longest**2
-        normals = torch.nn.functional.normalize(before, eps=1e-300)
-        turned = (after * normals).sum(1) < 0.5 * after.norm(dim=1)
-        wanted = proper & turned & (longest > tolerance)
+    return _refine(start, move, lambda mesh, moved: _astray(mesh, moved, move, tolerance))
 
-        large = (proper & (longest > 12 * tolerance)).nonzero()[:, 0]  # the warp cannot bend within a smaller face
-        exact = move((tests @ vertices[faces[large]]).flatten(0, 1)).view(-1, len(tests), 3)
-        error = exact - tests @ moved[faces[large]]
-        off = (error * torch.nn.functional.normalize(after[large], eps=1e-300)[:, None]).sum(2).abs().amax(1)
-        wanted[large] |= off > tolerance
-        if not wanted.any():
-            break
-        current = bisect(current, wanted)
-        moved = torch.cat([moved, move(current.mesh.vertices[len(moved) :])])
-    return current, moved
+
+def refine_to_show(start: Refinement, field: Move, tolerance: float, shortest: float) -> tuple[Refinement, Tensor]:
+    """Subdivide edges longer than `shortest` until values (V,) at the vertices show a field to within `tolerance`."""
+
+    def blurred(mesh: Mesh, values: Tensor) -> Tensor:
+        corners, tests = mesh.triangles, values.new_tensor(_TESTS) / 4
+        wanted = (corners.roll(-1, 1) - corners).norm(dim=2).amax(1) > shortest
+        if wanted.any():
+            exact = field((tests @ corners[wanted]).flatten(0, 1)).view(-1, len(tests))
+            wanted[wanted.clone()] = (exact - values[mesh.faces[wanted]] @ tests.T).abs().amax(1) > tolerance
+        return wanted
+
+    return _refine(start, field, blurred)

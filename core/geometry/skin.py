@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from . import rays
 from .grid import Grid
+from .mesh import Mesh
 from .sampling import scatter
 from .solid import Kind, Solid
 
@@ -39,6 +41,17 @@ def sample_skin(solid: Solid, grid: Grid) -> tuple[Skin, Tensor]:
     # The fan over a concave hole reaches beyond the hole, where it cancels itself and bounds nothing.
     exposed &= (solid.kinds[faces] != Kind.LID) | fine.lookup(occupied, points - step)
     return skin[exposed], faces[exposed]
+
+
+def carried(skin: Skin, faces: Tensor, before: Mesh, after: Mesh) -> Skin:
+    """The skin after the faces (S,) on which its points lie have moved."""
+    old, new = (Mesh(mesh.vertices, mesh.faces[faces]) for mesh in (before, after))
+    spokes = old.triangles - skin.points[:, None]
+    weights = F.normalize(torch.linalg.cross(spokes.roll(-1, 1), spokes.roll(1, 1)).norm(dim=2), p=1, eps=1e-300)
+    growth = new.area_vectors.norm(dim=1) / old.area_vectors.norm(dim=1)
+    return Skin(
+        (new.triangles * weights[..., None]).sum(1), F.normalize(new.area_vectors, eps=1e-300), skin.areas * growth
+    )
 
 
 def facet_extents(skin: Skin, spacing: float) -> Tensor:

@@ -13,8 +13,8 @@ Loss = Callable[[Tensor], Tensor]
 
 @dataclass(frozen=True)
 class DescentSettings:
-    steps: int = 6
-    rate: float = 0.06  # in standard deviations of the latent, for the first step; it falls to zero
+    steps: int = 4
+    rate: float = 0.08  # in standard deviations of the latent, for the first step; it falls to zero
 
 
 def value_and_gradient(loss: Loss, latent: Tensor) -> tuple[Tensor, Tensor]:

@@ -15,7 +15,7 @@ Velocity = Callable[[Tensor, Tensor], Tensor]
 @dataclass(frozen=True)
 class CorrectionSettings:
     noise: float = 0.3  # the paper's tau
-    steps: int = 3
+    steps: int = 2
     longest_guidance: float = 0.5  # one guiding step, over the length of the gradient phase's move
 
 

@@ -16,10 +16,11 @@ from .fields import Fields, training_fields
 from .recipe import Recipe
 from .trainer import Schedule, Status, fit, save_atomically
 
-LEARNING_RATE = 2e-3
+LEARNING_RATE = 3e-3
 LATENT_NOISE = 0.04  # makes the decoder smooth around each latent, where descent will look
 FAR_WEIGHT = 0.15  # of cells at the truncation, beside those at the surface
-AUTOENCODER_CROP, FLOW_CROP = 32, 48  # cells
+SURFACE_WEIGHT = 2.0
+AUTOENCODER_CROP, FLOW_CROP = 32, 40  # cells
 
 
 def reconstruction_loss(prior: LocalPrior, field: Tensor) -> Tensor:
@@ -32,12 +33,21 @@ def reconstruction_loss(prior: LocalPrior, field: Tensor) -> Tensor:
 
 
 def flow_matching_loss(prior: LocalPrior, field: Tensor) -> Tensor:
-    """Eq. 3 of the FCSO paper. Times lean towards 1, where the correction works."""
+    """Eq. 3 of the FCSO paper. Times lean towards 1, where the correction works.
+
+    Most of a latent describes empty space or detail that no one can predict, so the error of the denoised estimate is
+    also measured where it matters: decoded, at the surface.
+    """
     with torch.no_grad():
         x_1 = prior.encode(field)
+        clean = prior.field(x_1)
     x_0, t = torch.randn_like(x_1), (torch.randn(len(x_1), device=x_1.device) + 0.5).sigmoid()
-    x_t = torch.lerp(x_0, x_1, t[:, None, None, None, None])
-    return (prior.velocity(x_t, t) - (x_1 - x_0)).square().mean()
+    left = (1 - t)[:, None, None, None]
+    x_t = torch.lerp(x_1, x_0, left[..., None])
+    v = prior.velocity(x_t, t)
+    error = (prior.field(x_t + left[..., None] * v) - clean) / left.clamp(min=0.15)
+    near = (1.5 - field.abs()).clamp(0, 1)
+    return (v - (x_1 - x_0)).square().mean() + SURFACE_WEIGHT * (near * error.square()).sum() / near.sum().clamp(min=1)
 
 
 def train_prior(output: Path, files: list[Path], workspace: Path, recipe: Recipe) -> Iterator[Status]:
@@ -62,7 +72,7 @@ def train_prior(output: Path, files: list[Path], workspace: Path, recipe: Recipe
     torch.manual_seed(recipe.seed)
     prior = LocalPrior(LocalConfig()).to(device)
     stages = (
-        ("autoencoder", reconstruction_loss, recipe.autoencoder_steps, 3 * recipe.batch, AUTOENCODER_CROP),
+        ("autoencoder", reconstruction_loss, recipe.autoencoder_steps, 2 * recipe.batch, AUTOENCODER_CROP),
         ("flow", flow_matching_loss, recipe.flow_steps, recipe.batch, FLOW_CROP),
     )
     for stage, loss, steps, batch, side in stages:
@@ -71,5 +81,6 @@ def train_prior(output: Path, files: list[Path], workspace: Path, recipe: Recipe
         yield from fit(
             prior.get_submodule(stage), partial(loss, prior), draw, schedule, checkpoint(stage, steps, batch)
         )
+        prior.get_submodule(stage).requires_grad_(False)
     numbers = {name: value for name, value in asdict(recipe).items() if name != "device"}
     prior.save(output, {**numbers, "meshes": len(files)})

@@ -1,4 +1,4 @@
-"""The one training loop: AdamW with a warm-up and a cosine decay, resumable from its checkpoint."""
+"""The one training loop: Muon and AdamW with a warm-up and a cosine decay, resumable from its checkpoint."""
 
 import math
 import time
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 WARM_UP = 0.02  # of the steps
+WIDE = 32  # channels
 REPORT_EVERY = 50  # steps
 CHECKPOINT_EVERY = 60.0  # seconds
 
@@ -37,35 +38,59 @@ def save_atomically(contents: dict, path: Path) -> None:
     partial.replace(path)
 
 
+class Optimizer:
+    """Muon for the wide matrices and convolutions, which it trains in fewer steps, and AdamW for the rest."""
+
+    def __init__(self, model: nn.Module) -> None:
+        wide = [p for p in model.parameters() if p.ndim > 1 and min(p.shape[:2]) >= WIDE]
+        rest = [p for p in model.parameters() if not any(p is other for other in wide)]
+        self.matrices = {p: p.detach().view(len(p), -1) for p in wide}  # Muon takes two axes; these share storage
+        self.parts = (
+            torch.optim.Muon(self.matrices.values(), weight_decay=0.02, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
+        )
+
+    def step(self, rate: float) -> None:
+        for parameter, matrix in self.matrices.items():
+            matrix.grad = None if parameter.grad is None else parameter.grad.flatten(1)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+
 def fit(
     model: nn.Module, loss: Callable[[Any], Tensor], draw: Callable[[], Any], schedule: Schedule, checkpoint: Path
 ) -> Iterator[Status]:
     """Minimize the loss over drawn batches. Each step is seeded, so a resumed run sees the same ones."""
     steps, rate = schedule.steps, schedule.rate
     device, seed = next(model.parameters()).device, torch.initial_seed()
-    optimizer = torch.optim.AdamW(model.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    optimizer = Optimizer(model)
     first = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=device, weights_only=True)
         model.load_state_dict(state["model"])
-        optimizer.load_state_dict(state["optimizer"])
+        for part, saved_part in zip(optimizer.parts, state["optimizer"], strict=True):
+            part.load_state_dict(saved_part)
         first = state["step"]
     model.train()
     saved, recent = time.monotonic(), []
     for step in range(first + 1, steps + 1):
         torch.manual_seed(seed + step)
-        for group in optimizer.param_groups:
-            group["lr"] = rate * min(step / (WARM_UP * steps), (1 + math.cos(math.pi * (step - 1) / steps)) / 2)
         with torch.autocast(device.type, torch.bfloat16, enabled=schedule.bfloat16):
             value = loss(draw())
-        optimizer.zero_grad()
+        model.zero_grad()
         value.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.step()
+        optimizer.step(rate * min(step / (WARM_UP * steps), (1 + math.cos(math.pi * (step - 1) / steps)) / 2))
         recent.append(value.detach())
         if step == steps or time.monotonic() - saved > CHECKPOINT_EVERY:
             save_atomically(
-                {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}, checkpoint
+                {
+                    "model": model.state_dict(),
+                    "optimizer": [part.state_dict() for part in optimizer.parts],
+                    "step": step,
+                },
+                checkpoint,
             )
             saved = time.monotonic()
         if step == steps or step % REPORT_EVERY == 0:

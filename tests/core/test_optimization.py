@@ -152,3 +152,21 @@ def test_cuda_is_chosen_and_agrees_with_the_cpu(goal):
     assert result.report.device == torch.cuda.get_device_name()
     assert result.report.before == pytest.approx(chair(goal).report.before, rel=1e-3)
     np.testing.assert_allclose(result.positions[:count], chair(goal).positions[:count], atol=5e-3)
+
+
+def test_a_ring_gets_lighter_within_its_size():
+    ring = trimesh.creation.torus(0.4, 0.12, 24, 10)
+    result = run(ring, reduce=0.2)
+    assert result.report.reached
+    np.testing.assert_allclose(result.report.optimized.size, ring.extents, rtol=0.01)
+
+
+def test_a_plain_beam_gets_enough_vertices_to_show_its_stress():
+    beam = trimesh.creation.box((1, 0.1, 0.1))
+    root, top = beam.vertices[:, 0] < 0, beam.vertices[:, 2] > 0
+    result = run(beam, root * 1.0, top * 1.0, force=1000, reduce=0.01)
+    x, _, z = result.positions.T
+    fibre = (z > 0.049) & (x > -0.4)
+    expected = 1000 * (0.5 - x[fibre]) ** 2 / 2 / (0.1**3 / 6)
+    assert fibre.sum() > 2 * top.sum()
+    np.testing.assert_allclose(result.fields["von_mises"][fibre], expected, atol=0.1 * expected.max())
