@@ -4,6 +4,7 @@ python benchmarks/shapes.py OBJECTS_FOLDER --goal volume [--method gd] [--all] [
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,9 +27,11 @@ def voxel_figures(before: Body, after: Body) -> tuple[float, int]:
     """The ratio of the volumes and the gain in separate pieces, on a grid four times finer than the working one."""
     meshes = [solidify(body).mesh for body in (before, after)]
     grid = fit_grid(meshes[0], OptimizeSettings.resolution).refined(4)
-    fills = [rays.fill(mesh, grid).numpy() for mesh in meshes]
-    pieces = [ndimage.label(fill > 0.01, np.ones((3, 3, 3)))[1] for fill in fills]
-    return float(fills[1].sum(dtype=float) / fills[0].sum(dtype=float)), pieces[1] - pieces[0]
+    pieces = [ndimage.label(rays.fill(mesh, grid).numpy() > 0.01, np.ones((3, 3, 3)))[1] for mesh in meshes]
+    # Faces that are square to the grid are rounded alike all over, unless it is shifted a little each time.
+    shifted = [replace(grid, origin=grid.origin + step / 16 * grid.spacing) for step in range(4)]
+    volumes = [sum(float(rays.fill(mesh, one).sum()) for one in shifted) for mesh in meshes]
+    return volumes[1] / volumes[0], pieces[1] - pieces[0]
 
 
 def face_figures(body: Body, result: Result) -> tuple[int, float]:

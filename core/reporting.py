@@ -72,6 +72,9 @@ def assess(
         fields["von_mises"] = after.von_mises(points).amax(0).cpu().numpy()
         if after.peak_displacement > SMALL_DISPLACEMENT * subject.length:
             warnings.append("The result bends too far for a linear analysis: its displacement is a rough estimate.")
+    if delivered.folded:
+        remedy = "turn off Keep Topology" if settings.keep_topology else "ask for less"
+        warnings.append(f"{delivered.folded} thin faces of the result are folded over: {remedy}.")
     if optimized.safety_factor is not None and optimized.safety_factor < 1:
         warnings.append(
             f"The result would fail under this load: its estimated safety factor is {optimized.safety_factor:.2f}."

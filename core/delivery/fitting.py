@@ -26,9 +26,10 @@ class Fairness:
     bend: float  # of the skin
     uneven: float  # change of stretch within the depth of a member
     stride: float  # the most by which a fit is lengthened, since it falls short of motion that is not fair
+    rim: float  # from 0, where the rims of plates are held so that outlines stay, to 1, where they are free
+    shear: float  # of space
     squash: float = 0.12  # the share of a tilt that counts when squashing along an axis causes it
     stretch: float = 0.02  # of space along each axis
-    shear: float = 1.0  # of space
     kink: float = 2e-5  # second derivatives of space
 
 

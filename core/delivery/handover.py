@@ -15,6 +15,7 @@ from ..geometry.solid import solidify
 from ..protocol.body import Body
 from .warp import MASS_TOLERANCE, Warp
 
+SPECK = 1e-4  # of the object's length: a face no larger than this, squared, cannot be seen
 TRIMS = 3
 LARGEST_TRIM = 0.1  # of the volume: a larger gap is no rounding, and is reported as it is
 
@@ -22,6 +23,7 @@ LARGEST_TRIM = 0.1  # of the volume: a larger gap is no rounding, and is reporte
 @dataclass(frozen=True)
 class Delivered:
     user: Refinement  # the user's mesh, subdivided and warped
+    folded: int  # faces that the warp turned over, for want of subdivision
     shape: Shape  # whose mesh is the solid found in the user's
 
 
@@ -48,7 +50,9 @@ def _deliver(warp: Warp, shape: Shape) -> Delivered:
     mesh = Mesh(_with_junctions_closed(refinement.mesh, moved, subject.length), refinement.mesh.faces)
     body = Body(mesh.vertices.cpu().numpy(), mesh.faces.cpu().numpy())
     solid = solidify(body, moved.device, subject.solid.sheet_thickness)
-    return Delivered(replace(refinement, mesh=mesh), replace(shape, mesh=solid.mesh))
+    before = refinement.mesh.area_vectors
+    folded = ((before * mesh.area_vectors).sum(1) < 0) & (before.norm(dim=1) > (SPECK * subject.length) ** 2)
+    return Delivered(replace(refinement, mesh=mesh), int(folded.sum()), replace(shape, mesh=solid.mesh))
 
 
 def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:

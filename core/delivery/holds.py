@@ -55,7 +55,7 @@ def _outer_skin(subject: Subject, wall: Tensor) -> Tensor:
     """(S,) the skin that sets the size in one direction: the outermost, and the body's if that is an appendage."""
     skin, touching = subject.skin, TOUCHING * subject.grid.spacing
     height, facing = skin.points @ wall, skin.normals @ wall
-    outer = (height > (subject.solid.mesh.vertices @ wall).max() - touching) & (facing > 0.5)
+    outer = (height > (subject.solid.modelled @ wall).max() - touching) & (facing > 0.5)
     candidates = height[facing > 0.5]
     if not len(candidates):
         return outer
@@ -93,7 +93,7 @@ def _load_pins(subject: Subject, load: Region) -> tuple[list[Pins], Tensor]:
 
 
 def find_holds(subject: Subject, loading: Loading, keep_size: bool, keep_load: bool) -> Holds:
-    skin, vertices, support = subject.skin, subject.solid.mesh.vertices, loading.support.points
+    skin, vertices, support = subject.skin, subject.solid.modelled, loading.support.points
     eye = torch.eye(3).to(vertices)
     sets, pinned = _load_pins(subject, loading.load) if keep_load else ([], support)
     if loading.on_ground:

@@ -45,7 +45,7 @@ class Limits:
         self.points, self.outline = torch.cat([material, space]), torch.cat([material, corners])
         self.in_material = torch.arange(len(self.points), device=space.device) < len(material)
         self.probe, self.outline_probe = lattice.probe(self.points), lattice.probe(self.outline, 1)
-        self.room = (self.outline @ walls.T).amax(0, keepdim=True) - self.outline @ walls.T
+        self.room = ((corners @ walls.T).amax(0, keepdim=True) - self.outline @ walls.T).clamp(min=0)
 
     def _strains(self, coefficients: Tensor) -> Tensor:
         gradient = self.probe.deform(coefficients)[1]

@@ -18,7 +18,7 @@ from .limits import THICKEST, THINNEST, Limits
 COEFFICIENTS = 3000  # the factorization costs their cube
 FIT_POINTS = 12_000
 REACH = 0.35  # of the depth behind a point, in one cycle
-RIM = 4  # depths of solid straight behind a point, beyond which it is on a rim and hardly moves: outlines stay
+RIM = 4  # depths of solid straight behind a point, beyond which it is on a rim
 ANCHOR = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
 SWELLING = 1.1  # the most that lightening may thicken anything, or wheels would grow into stilts
 CUTTING_ROUNDS = 6
@@ -43,7 +43,7 @@ class Warp:
         self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
         broadside = RIM * self.depth / straight
         typical = broadside[self.movable].quantile(0.75).clamp(max=1) if self.movable.any() else 1
-        broadside = (broadside / typical).clamp(0.2, 1)  # where only rims are free, they are what moves
+        broadside = (broadside / typical).clamp(fairness.rim, 1)  # where only rims are free, they are what moves
         self.first_reach = REACH * self.depth * self.movable * broadside**4
         self.lattice = Lattice.over((solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist(), mirrors, COEFFICIENTS)
         self.probe = self.lattice.probe(skin.points)
@@ -64,8 +64,8 @@ class Warp:
             fairness,
             subject.length,
         )
-        corners = solid.mesh.vertices[:: len(solid.mesh.vertices) // FIT_POINTS + 1]
-        corners = torch.cat([corners, solid.mesh.vertices[(solid.mesh.vertices @ holds.walls.T).argmax(0)]])
+        corners = solid.modelled[:: len(solid.modelled) // FIT_POINTS + 1]
+        corners = torch.cat([corners, solid.modelled[(solid.modelled @ holds.walls.T).argmax(0)]])
         self.limits = Limits(self.lattice, sample[::2], corners, holds.walls, THICKEST if keep_mass else SWELLING)
 
         self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))

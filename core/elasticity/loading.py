@@ -79,7 +79,7 @@ def marked_region(subject: Subject, weights: np.ndarray) -> Region:
     """The faces whose corners are all marked, and the skin around marked vertices that are part of no such face."""
     solid, skin, spacing = subject.solid, subject.skin, subject.grid.spacing
     faces, marked = subject.faces.cpu().numpy(), weights >= MARKED
-    vertices, corners = subject.vertices.cpu().numpy(), (solid.mesh.vertices - solid.offsets).cpu().numpy()
+    vertices, corners = subject.vertices.cpu().numpy(), solid.modelled.cpu().numpy()
     chosen = KDTree(vertices[faces[marked[faces]]]).query(corners, distance_upper_bound=0.05 * spacing)[0] < np.inf
     whole = chosen[solid.mesh.faces.cpu().numpy()].all(1)
     covered = torch.tensor(whole, device=skin.points.device)

@@ -13,7 +13,7 @@ from .topology import group_rows
 
 Move = Callable[[Tensor], Tensor]
 
-MOST_ROUNDS = 12
+MOST_ROUNDS = 20
 SMALL_FACE = 12  # tolerances: the warp cannot bend within a face shorter than this
 FOLDING = 0.2  # the cosine of the turn at which a face is taken to be folding over
 GLINTING = 0.997  # the cosine to the true normal at which a sliver starts to look like a scratch
@@ -76,7 +76,7 @@ def _astray(mesh: Mesh, moved: Tensor, move: Move, tolerance: float) -> Tensor:
     """(F,) whether each face, with its corners moved, fails to follow the moved surface."""
     rest, flat = Mesh(mesh.vertices[:, :3], mesh.faces), Mesh(moved, mesh.faces)
     longest = (rest.triangles.roll(-1, 1) - rest.triangles).norm(dim=2).amax(1)
-    proper = (rest.area_vectors.norm(dim=1) > 1e-6 * longest**2) & (longest > tolerance)
+    proper = (rest.area_vectors.norm(dim=1) > 1e-6 * longest**2) & (longest > tolerance / 16)
     before, after = F.normalize(rest.area_vectors, eps=1e-300), F.normalize(flat.area_vectors, eps=1e-300)
     astray = proper & ((before * after).sum(1) < FOLDING)
 

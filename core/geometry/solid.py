@@ -35,6 +35,11 @@ class Solid:
     offsets: Tensor  # (V, 3) from a sheet as modelled to its thickened faces, and zero elsewhere
     sheet_thickness: float  # m
 
+    @property
+    def modelled(self) -> Tensor:
+        """(V, 3) the vertices with sheets as thin as they were modelled."""
+        return self.mesh.vertices - self.offsets
+
 
 def surface_faces(body: Body) -> np.ndarray:
     """Which faces have an area. Only those count towards the object's extent."""
