@@ -25,7 +25,7 @@ def timed(session: Session, body: Body, settings: OptimizeSettings) -> tuple[flo
     start, first, peak = time.perf_counter(), None, 0
     job, processes = session.submit(body, settings), psutil.Process().children(recursive=True)
     while not job.done:
-        if any(isinstance(event, Frame) and event.ratio < 1 for event in job.poll()):
+        if any(isinstance(event, Frame) and not np.allclose(event.positions, body.vertices) for event in job.poll()):
             first = first or time.perf_counter() - start
         peak = max(peak, sum(process.memory_info().rss for process in processes))
         time.sleep(0.03)

@@ -13,6 +13,7 @@ from .delivery.holds import find_holds
 from .delivery.warp import Warp
 from .device import choose_device, device_name
 from .elasticity.loading import find_loading
+from .geometry.shape import Shape
 from .geometry.subject import take_in
 from .geometry.symmetry import mirror_planes
 from .methods.catalogue import METHODS
@@ -68,11 +69,17 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
     values = [before := design.measurement.value]
     target = before * (1 - settings.reduce)
     problem = Problem(load_prior(device), objective, warp, subject.grid, design, target)
-    designs = METHODS[settings.method](problem, torch.Generator().manual_seed(settings.seed))
-    for cycle, design in enumerate(islice(designs, MOST_CYCLES), 1):
+    trials = METHODS[settings.method](problem, torch.Generator().manual_seed(settings.seed))
+
+    def frame(cycle: int, shape: Shape) -> Frame:
+        fraction = min(math.log(before / values[-1]) / math.log(before / target), 1.0)
+        return Frame(cycle, fraction, values[-1] / before, subject.to_world(warp.positions(shape)))
+
+    for cycle, trial in enumerate(islice(trials, MOST_CYCLES), 1):
+        yield frame(cycle, trial.shape)  # at once, with the last figure: solving for its own may take a second
+        design = trial.outcome
         values.append(value := design.measurement.value)
-        fraction = min(math.log(value / before) / math.log(target / before), 1.0)
-        yield Frame(cycle, fraction, value / before, subject.to_world(warp.positions(design.shape)))
+        yield frame(cycle, design.shape)
         if value <= target or stop() or (cycle >= 3 and value > (1 - STALL) * values[-4]):
             break
 

@@ -37,7 +37,7 @@ def _worst(excess: Tensor, points: Tensor, length: float) -> Tensor:
 
 class Limits:
     def __init__(self, lattice: Lattice, skin: Skin, corners: Tensor, walls: Tensor, thickening: float) -> None:
-        """The `walls` (W, 3) touch the outermost `corners` (Q, 3). Behind the skin, `thickening` is the most stretch."""
+        """The `walls` (W, 3) touch the outermost `corners` (Q, 3). `thickening` caps the stretch behind the skin."""
         material, length = skin.points, 2 * float(corners.abs().max())
         self.normals, self.thickening = skin.normals, thickening
         self.lattice, self.walls, self.length = lattice, walls, length

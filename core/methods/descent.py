@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from .problem import Design, Problem
+from .problem import Problem, Trial
 
 Loss = Callable[[Tensor], Tensor]
 
@@ -36,9 +36,10 @@ def descend(loss: Loss, latent: Tensor, settings: DescentSettings) -> tuple[Tens
     return latent, loss(latent)
 
 
-def gradient_descent(problem: Problem, settings: DescentSettings) -> Iterator[Design]:
+def gradient_descent(problem: Problem, settings: DescentSettings) -> Iterator[Trial]:
     design = problem.start
     while True:
         model = problem.model(design)
-        design = problem.deliver(design, model, descend(model, model.latent, settings)[0])
-        yield design
+        trial = problem.deliver(design, model, descend(model, model.latent, settings)[0])
+        yield trial
+        design = trial.outcome

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .descent import DescentSettings, Loss, descend, value_and_gradient
-from .problem import Design, Problem
+from .problem import Problem, Trial
 
 Velocity = Callable[[Tensor, Tensor], Tensor]
 
@@ -57,7 +57,7 @@ def correct(
     return estimate
 
 
-def fcso(problem: Problem, settings: FcsoSettings, random: torch.Generator) -> Iterator[Design]:
+def fcso(problem: Problem, settings: FcsoSettings, random: torch.Generator) -> Iterator[Trial]:
     """Descend freely, then let the flow pull the latent back to plausible shapes."""
     design = problem.start
     while True:
@@ -65,5 +65,6 @@ def fcso(problem: Problem, settings: FcsoSettings, random: torch.Generator) -> I
         proposal, attained = descend(model, model.latent, settings.descent)
         noise = torch.randn(proposal.shape, generator=random).to(proposal)  # drawn on the CPU, to be alike everywhere
         corrected = correct(problem.prior.velocity, model, proposal, model.latent, attained, noise, settings.correction)
-        design = problem.deliver(design, model, corrected)
-        yield design
+        trial = problem.deliver(design, model, corrected)
+        yield trial
+        design = trial.outcome

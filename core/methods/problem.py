@@ -17,6 +17,7 @@ from ..priors.prior import Prior
 # The change of field, in cells, that moves a skin point by its whole reach. Scaling by the reach lets one size of
 # step in the latent serve a wire and a block alike, and no step can consume a member.
 FULL_CHANGE = 0.4
+LONGEST_MOVE = 1.5  # reaches
 OVERSHOOT = 0.05  # a step aims this far past the target, so that the run does not end in a string of tiny steps
 
 
@@ -61,6 +62,24 @@ class Design:
     trust: float = 1.0  # the share of a full step that the next cycle may take
 
 
+@dataclass(frozen=True)
+class Trial:
+    """A step's shape, which can be shown before its objective has been solved for."""
+
+    before: Design
+    shape: Shape
+    objective: Objective
+
+    @cached_property
+    def outcome(self) -> Design:
+        """The design to go on from. A step that does not help is dropped, and the next is shorter."""
+        if self.shape is not self.before.shape:
+            measurement = self.objective.measure(self.shape)
+            if measurement.value < self.before.measurement.value:
+                return Design(self.shape, measurement, self.before.trust)
+        return replace(self.before, trust=self.before.trust / 2)
+
+
 def _price(gradient: Tensor, volumes: Tensor) -> Tensor:
     """The worth of material at which the points that want more take just what the others give up."""
     scale = (gradient.abs() * volumes).sum() / volumes.sum().clamp(min=1e-300)
@@ -99,14 +118,15 @@ class Problem:
             curvatures.float(),
         )
 
-    def deliver(self, design: Design, model: Model, latent: Tensor) -> Design:
-        """Carry the change of field over to the shape. A step that fails is dropped, and the next is shorter."""
-        moves, value = model.moves(latent).clamp(-1.5, 1.5), design.measurement.value
+    def deliver(self, design: Design, model: Model, latent: Tensor) -> Trial:
+        """Carry the change of field over to the shape."""
+        moves, value = model.moves(latent).clamp(-LONGEST_MOVE, LONGEST_MOVE), design.measurement.value
         promised = -float((model.slopes * moves).sum()) * design.trust
         gain = min(promised, math.log(value / self.target) + OVERSHOOT)
-        if gain > 0:
-            shape = self.delivery.deliver(design.shape, moves * model.reach, model.gradient / value, gain)
-            measurement = self.objective.measure(shape)
-            if measurement.value < value:
-                return Design(shape, measurement, design.trust)
-        return replace(design, trust=design.trust / 2)
+        if gain <= 0:
+            return Trial(design, design.shape, self.objective)
+        return Trial(
+            design,
+            self.delivery.deliver(design.shape, moves * model.reach, model.gradient / value, gain),
+            self.objective,
+        )

@@ -15,7 +15,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Frame:
-    """The shape after one more cycle, on the topology that the client sent."""
+    """The newest shape, on the topology that the client sent, and the latest figure that has been measured."""
 
     cycle: int
     fraction: float  # of the way to the target, from 0 to 1
