@@ -14,12 +14,12 @@ from objects import Entry, entries
 from fairform.core.geometry import rays
 from fairform.core.geometry.field import distance_field
 from fairform.core.geometry.subject import Subject, take_in
+from fairform.core.methods.fcso import CorrectionSettings
 from fairform.core.priors.local import LocalPrior, load_prior
 from fairform.core.weights.files import SHIPPED
 
 CPU = torch.device("cpu")
-NOISES = (0.2, 0.3, 0.5)
-FLOW_STEPS = 3
+NOISES = (0.3, 0.5, 0.7)
 SAME_STYLE = ("Kenney", "Quaternius", "Kay Lousberg")  # authors who also made the training meshes
 
 
@@ -38,24 +38,25 @@ def reconstruction(subject: Subject, field: torch.Tensor) -> dict[str, float]:
     return {"IoU solid": overlap(decoded, solid), "IoU raw": overlap(decoded, abs(winding) > 0.5)}
 
 
-def error_removed(prior: LocalPrior, subject: Subject, latent: torch.Tensor, tau: float) -> float:
-    """The share of a noised latent's mean distance error, on the true surface, that the flow takes away."""
-
-    def error(z: torch.Tensor) -> float:
-        return float(subject.grid.interpolate(prior.field(z), subject.skin.points).abs().mean())
-
+def error_removed(prior: LocalPrior, subject: Subject, latent: torch.Tensor, tau: float) -> dict[str, float]:
+    """The share of a noised latent's surface error that the flow removes: to the clean decoding, and the mesh."""
     x_t = (1 - tau) * latent + tau * torch.randn_like(latent)
-    before = error(x_t / (1 - tau))
-    for step in range(FLOW_STEPS):
-        x_t = x_t + tau / FLOW_STEPS * prior.velocity(x_t, torch.tensor([1 - tau + tau * step / FLOW_STEPS]))
-    return 1 - error(x_t) / before
+    noisy, steps = x_t / (1 - tau), CorrectionSettings.steps
+    for step in range(steps):
+        x_t = x_t + tau / steps * prior.velocity(x_t, torch.tensor([1 - tau + tau * step / steps]))
+    clean, before, after = subject.grid.interpolate(prior.field(torch.cat([latent, noisy, x_t])), subject.skin.points)
+    return {
+        f"error at {tau}": float((before - clean).abs().mean()),
+        f"removed at {tau}": float(1 - (after - clean).abs().mean() / (before - clean).abs().mean()),
+        f"to mesh at {tau}": float(1 - after.abs().mean() / before.abs().mean()),
+    }
 
 
 def measure(prior: LocalPrior, entry: Entry) -> dict[str, float]:
     torch.manual_seed(0)
     subject = take_in(entry.body(), entry.up, 64, CPU)
     latent = prior.encode(distance_field(subject.solid.mesh, subject.skin, subject.grid)[None])
-    removed = {f"removed at {tau}": error_removed(prior, subject, latent, tau) for tau in NOISES}
+    removed = {key: value for tau in NOISES for key, value in error_removed(prior, subject, latent, tau).items()}
     return reconstruction(subject, prior.field(latent)) | removed
 
 

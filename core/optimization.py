@@ -13,9 +13,9 @@ from .delivery.holds import find_holds
 from .delivery.warp import Warp
 from .device import choose_device, device_name
 from .elasticity.loading import find_loading
+from .explanations import Ending, assumptions, explain_miss
 from .geometry.shape import Shape
 from .geometry.subject import take_in
-from .geometry.symmetry import mirror_planes
 from .methods.catalogue import METHODS
 from .methods.problem import Design, Problem
 from .objectives.compliance import Compliance
@@ -26,7 +26,7 @@ from .protocol.events import Event, Frame, Progress, Result
 from .protocol.materials import MATERIALS
 from .protocol.report import Report
 from .protocol.settings import OptimizeSettings
-from .reporting import assess, assumptions, explain_miss, needs_analysis
+from .reporting import assess, needs_analysis
 
 # Lightening keeps faces nearly parallel to themselves. Stiffening lets members taper, but hardly curve.
 FAIRNESS = {
@@ -54,13 +54,10 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
     loading = find_loading(subject, body.support, body.load, settings)
     structure = Compliance(loading, MATERIALS[settings.material], subject.grid.spacing)
     objective = {"volume": Volume(), "compliance": structure}[settings.goal]
-    mirrors = mirror_planes(subject) if settings.keep_symmetry else (False, False, False)
-    # What is alike above and below is no furniture, and holding its top for an assumed load would hold its bottom too.
-    keep_load = needs_analysis(body, settings) or not mirrors[int(subject.up.abs().argmax())]
-    holds = find_holds(subject, loading, settings.keep_size, keep_load)
+    holds = find_holds(subject, loading, settings, needs_analysis(body, settings))
 
     yield Progress("Preparing the warp", where)
-    warp = Warp(subject, holds, mirrors, FAIRNESS[settings.goal], objective.keeps_mass, settings.keep_topology)
+    warp = Warp(subject, holds, FAIRNESS[settings.goal], objective.keeps_mass, settings.keep_topology)
 
     yield Progress("Optimizing", where)
     design = Design(warp.start, objective.measure(warp.start))
@@ -75,16 +72,17 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
         fraction = min(math.log(before / values[-1]) / math.log(before / target), 1.0)
         return Frame(cycle, fraction, values[-1] / before, subject.to_world(warp.positions(shape)))
 
+    ending = Ending.OUT_OF_CYCLES
     for cycle, trial in enumerate(islice(trials, MOST_CYCLES), 1):
         yield frame(cycle, trial.shape)  # at once, with the last figure: solving for its own may take a second
         design = trial.outcome
         values.append(value := design.measurement.value)
         yield frame(cycle, design.shape)
         if value <= target or stop() or (cycle >= 3 and value > (1 - STALL) * values[-4]):
+            ending = Ending.STOPPED if stop() else Ending.SETTLED
             break
 
     yield Progress("Measuring the result", where)
-    stopped = stop()
     exact = target if settings.goal == "volume" and values[-1] <= target else None
     delivered = hand_over(warp, design.shape, exact)
     outcome = assess(structure, warp.start, delivered, subject, body, settings)
@@ -97,14 +95,14 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
         after=after,
         target=target,
         reached=reached,
-        limit=None if reached else explain_miss(warp, design.shape, after / before, settings, stopped),
+        limit=None if reached else explain_miss(warp, design.shape, after / before, settings, ending),
         seconds=time.perf_counter() - began,
         cycles=len(values) - 1,
         device=where,
         material=settings.material,
         original=outcome.original,
         optimized=outcome.optimized,
-        assumptions=assumptions(subject, loading, mirrors, settings),
+        assumptions=assumptions(subject, loading, holds, max(outcome.original.size), settings),
         warnings=outcome.warnings,
     )
     user = outcome.user

@@ -1,18 +1,15 @@
-"""The figures and sentences of a report."""
+"""The figures of a report, and warnings about them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from .delivery.handover import Delivered
-from .delivery.limits import THINNEST
-from .delivery.warp import Warp
 from .elasticity.analysis import Solution
-from .elasticity.loading import Loading
 from .geometry.mesh import Mesh
 from .geometry.refinement import Refinement, refine_to_show
 from .geometry.shape import Shape
-from .geometry.solid import Kind, surface_faces
+from .geometry.solid import Kind
 from .geometry.subject import Subject
 from .objectives.compliance import Compliance
 from .protocol.body import Body
@@ -41,8 +38,7 @@ def _figures(
     mesh: Mesh, shape: Shape, solution: Solution | None, subject: Subject, settings: OptimizeSettings
 ) -> Figures:
     material = MATERIALS[settings.material]
-    seen = Body(subject.to_world(mesh.vertices), mesh.faces.cpu().numpy())
-    x, y, z = np.ptp(seen.vertices[seen.faces[surface_faces(seen)]], axis=(0, 1)).tolist()
+    x, y, z = np.ptp(subject.to_world(mesh.vertices[mesh.faces.unique()]), axis=0).tolist()
     bulk = (x, y, z), shape.volume, shape.volume * material.density
     if solution is None:
         return Figures(*bulk)
@@ -62,7 +58,7 @@ def assess(
             raise
         before = after = None
         warnings.append(f"Stiffness was not analysed. {refusal}")
-    optimized = _figures(user.mesh, delivered.shape, after, subject, settings)
+    optimized = _figures(subject.seen(user.mesh, user.origins), delivered.shape, after, subject, settings)
     if after is not None:
         if needs_analysis(body, settings) and not settings.keep_topology:
             tolerance, shortest = STRESS_SHOWN * after.peak_stress, SHORTEST_SHOWN * subject.grid.spacing
@@ -72,6 +68,11 @@ def assess(
         fields["von_mises"] = after.von_mises(points).amax(0).cpu().numpy()
         if after.peak_displacement > SMALL_DISPLACEMENT * subject.length:
             warnings.append("The result bends too far for a linear analysis: its displacement is a rough estimate.")
+    loaded = structure.loading.load.points
+    if after is not None and (wasted := float(structure.loading.support.points[loaded].double().mean())) > 0.1:
+        warnings.append(f"{wasted:.0%} of the load lies on the supports, and so strains nothing.")
+    if after is not None and (subject.solid.kinds[subject.skin_faces[loaded]] == Kind.LID).double().mean() > 0.5:
+        warnings.append("The load lies on an opening, which is taken to be closed: give the walls a thickness.")
     if delivered.folded:
         remedy = "turn off Keep Topology" if settings.keep_topology else "ask for less"
         warnings.append(f"{delivered.folded} thin faces of the result are folded over: {remedy}.")
@@ -79,41 +80,9 @@ def assess(
         warnings.append(
             f"The result would fail under this load: its estimated safety factor is {optimized.safety_factor:.2f}."
         )
-    original = _figures(Mesh(subject.vertices, subject.faces), start, before, subject, settings)
+    original = _figures(Mesh(subject.vertices, subject.faces[subject.surface]), start, before, subject, settings)
     return Outcome(original, optimized, user, fields, tuple(filter(None, warnings)))
 
 
 def needs_analysis(body: Body, settings: OptimizeSettings) -> bool:
     return settings.goal == "compliance" or settings.force > 0 or body.support is not None or body.load is not None
-
-
-def assumptions(
-    subject: Subject, loading: Loading, mirrors: tuple[bool, bool, bool], settings: OptimizeSettings
-) -> tuple[str, ...]:
-    sentences = [f"The object is {subject.length:.3g} m long, solid, and made of {MATERIALS[settings.material].label}."]
-    sentences += loading.assumptions
-    if any(mirrors):
-        names = " and ".join(name for name, mirrored in zip("XYZ", mirrors, strict=True) if mirrored)
-        sentences.append(f"Mirror symmetry is kept along the object's {names}.")
-    if (subject.solid.kinds == Kind.SHEET).any():
-        sentences.append(f"Open sheets are taken to be {1000 * subject.solid.sheet_thickness:.3g} mm thick.")
-    return tuple(sentences)
-
-
-def explain_miss(warp: Warp, shape: Shape, ratio: float, settings: OptimizeSettings, stopped: bool) -> str:
-    """One sentence on what kept a run from its target."""
-    held = "the supports or the loaded face"
-    if settings.keep_size:
-        held = f"the outer size (which turning off Keep Size frees), {held}"
-    sheets = float((shape.skin.areas * ~warp.modelled).sum()) / 2 * warp.subject.solid.sheet_thickness
-    if stopped:
-        reason = "you stopped the run"
-    elif sheets > shape.volume / 3:
-        reason = "much of the object is open sheets, which have no thickness to change"
-    elif settings.goal == "compliance":
-        reason = f"moving material gains no more without adding mass, distorting faces or shifting {held}"
-    elif warp.limits.thinned_share(shape.state) > 0.1:
-        reason = f"members may not get thinner than {THINNEST:.0%} of their thickness"
-    else:
-        reason = f"more would distort its faces or shift {held}"
-    return f"The {settings.goal} fell by {max(1 - ratio, 0):.0%} and not {settings.reduce:.0%}: {reason}."

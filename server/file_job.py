@@ -69,10 +69,8 @@ def optimize_file(
 def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
     """The body in metres, the metres in a unit of the file, and the longest side in metres."""
     used = np.zeros(len(model.vertices), bool)  # a stray vertex is no part of the object
-    used[model.faces] = True
+    used[model.faces[Body(model.vertices, model.faces).surface]] = True
     side = float(np.ptp(model.vertices[used], axis=0).max())
-    if side == 0:
-        raise RefusalError("The object has no size, as all its vertices coincide: export it again.")
     scale = METRES[placement.unit or "m"] if placement.length is None else placement.length / side
 
     def inside(option: str, box: tuple[float, ...] | None) -> np.ndarray | None:

@@ -30,16 +30,17 @@ class Delivered:
 def _with_junctions_closed(rest: Mesh, moved: Tensor, length: float) -> Tensor:
     """Put each vertex that lay on the open edge of another face back on that edge, so that no crack opens."""
     original, positions = rest.vertices.cpu().numpy(), moved.cpu().numpy().copy()
-    vertices, faces = topology.weld(original, rest.faces.cpu().numpy(), length)
+    used, faces = np.unique(rest.faces.cpu().numpy(), return_inverse=True)
+    vertices, faces = topology.weld(original[used], faces.reshape(-1, 3), length)
     tail, point, head, t = topology.junctions(vertices, faces, length)
     if not len(point):
         return moved
-    welded = KDTree(vertices).query(original)[1]
+    distance, welded = KDTree(vertices).query(original)
     shift = np.zeros_like(vertices)
-    shift[welded] = positions - original
+    shift[welded[used]] = (positions - original)[used]
     for _ in range(4):  # an edge's own ends may lie on further edges
         shift[point] = (1 - t[:, None]) * shift[tail] + t[:, None] * shift[head]
-    on_edge = np.isin(welded, point)
+    on_edge = np.isin(welded, point) & (distance < topology.CRACK_WIDTH * length)
     positions[on_edge] = (original + shift[welded])[on_edge]
     return torch.tensor(positions, device=moved.device)
 
@@ -47,8 +48,11 @@ def _with_junctions_closed(rest: Mesh, moved: Tensor, length: float) -> Tensor:
 def _deliver(warp: Warp, shape: Shape) -> Delivered:
     subject = warp.subject
     refinement, moved = warp.user_mesh(shape)
-    mesh = Mesh(_with_junctions_closed(refinement.mesh, moved, subject.length), refinement.mesh.faces)
-    body = Body(mesh.vertices.cpu().numpy(), mesh.faces.cpu().numpy())
+    mesh = Mesh(
+        _with_junctions_closed(subject.seen(refinement.mesh, refinement.origins), moved, subject.length),
+        refinement.mesh.faces,
+    )
+    body = Body(mesh.vertices.cpu().numpy(), subject.seen(mesh, refinement.origins).faces.cpu().numpy())
     solid = solidify(body, moved.device, subject.solid.sheet_thickness)
     before = refinement.mesh.area_vectors
     folded = ((before * mesh.area_vectors).sum(1) < 0) & (before.norm(dim=1) > (SPECK * subject.length) ** 2)

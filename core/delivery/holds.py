@@ -9,7 +9,9 @@ from torch import Tensor
 from ..elasticity.loading import Loading, Region
 from ..geometry.rays import expand
 from ..geometry.subject import Subject
+from ..geometry.symmetry import mirror_planes
 from ..geometry.topology import boundary
+from ..protocol.settings import OptimizeSettings
 
 # The weight of a set of pins, on displacements in units of the object's length. Firm pins give a ten-thousandth of
 # it, and so do not freeze the strain around a curved tip; rigid ones are for faces that must mate with something.
@@ -36,6 +38,8 @@ class Holds:
     pins: Pins
     pinned: Tensor  # (S,) the skin points that cannot move in or out
     walls: Tensor  # (W, 3) directions in which the object may not grow
+    mirrors: tuple[bool, bool, bool]  # the planes of symmetry that are kept
+    keeps_load: bool
 
 
 def _outline(subject: Subject, region: Region) -> tuple[Tensor, Tensor]:
@@ -92,9 +96,18 @@ def _load_pins(subject: Subject, load: Region) -> tuple[list[Pins], Tensor]:
     return [_pins(skin.points[crown], facing, FIRM), _pins(rim, outwards, FIRM)], load.points
 
 
-def find_holds(subject: Subject, loading: Loading, keep_size: bool, keep_load: bool) -> Holds:
+def find_holds(subject: Subject, loading: Loading, settings: OptimizeSettings, load_matters: bool) -> Holds:
+    """`load_matters` unless the load is merely assumed, for the figures of a lightening."""
     skin, vertices, support = subject.skin, subject.solid.modelled, loading.support.points
     eye = torch.eye(3).to(vertices)
+    symmetry, upright = mirror_planes(subject), int(subject.up.abs().argmax())
+    # An assumed load marks a seat or a top that should stay. A cone has none, and nor has a ring or a bar, which is
+    # alike above and below; and without its size, the object need not keep its height.
+    level = float(skin.normals[loading.load.points].mean(0) @ subject.up) > ONE_SIDED
+    keep_load = load_matters or (settings.keep_size and level and not symmetry[upright])
+    sinking = loading.on_ground and not (settings.keep_size or keep_load)  # so the middle plane sinks too
+    x, y, z = (symmetry[axis] and settings.keep_symmetry and not (sinking and axis == upright) for axis in range(3))
+
     sets, pinned = _load_pins(subject, loading.load) if keep_load else ([], support)
     if loading.on_ground:
         sets.append(_pins(skin.points[support], subject.up, FIRM))
@@ -102,7 +115,7 @@ def find_holds(subject: Subject, loading: Loading, keep_size: bool, keep_load: b
         sets += [_pins(skin.points[support], axis, RIGID) for axis in eye]
 
     walls = [-subject.up] if loading.on_ground else []
-    if keep_size:
+    if settings.keep_size:
         walls += [*eye, *-eye, *subject.axes.T, *-subject.axes.T]  # the object's own box, and the world's
     unique_walls = (torch.stack(walls).round(decimals=9) + 0.0).unique(dim=0) if walls else eye[:0]
     for wall in unique_walls:
@@ -111,4 +124,4 @@ def find_holds(subject: Subject, loading: Loading, keep_size: bool, keep_load: b
         sets += [_pins(skin.points[outer], wall, FIRM), _pins(tips, wall, FIRM)]
         pinned = pinned | outer
     pins = Pins(*(torch.cat(column) for column in zip(*(vars(pins).values() for pins in sets), strict=True)))
-    return Holds(pins, pinned | support, unique_walls)
+    return Holds(pins, pinned | support, unique_walls, (x, y, z), keep_load)

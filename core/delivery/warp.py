@@ -31,13 +31,13 @@ class Warp:
         self,
         subject: Subject,
         holds: Holds,
-        mirrors: tuple[bool, bool, bool],
         fairness: Fairness,
         keep_mass: bool,
         keep_topology: bool,
     ) -> None:
         solid, skin, spacing = subject.solid, subject.skin, subject.grid.spacing
         self.subject, self.keep_topology, self.stride = subject, keep_topology, fairness.stride
+        self.holds = holds
         self.modelled = solid.kinds[subject.skin_faces] != Kind.SHEET  # a sheet's thickness is not the mesh's to change
         self.movable = self.modelled & ~holds.pinned
         self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
@@ -45,7 +45,7 @@ class Warp:
         typical = broadside[self.movable].quantile(0.75).clamp(max=1) if self.movable.any() else 1
         broadside = (broadside / typical).clamp(fairness.rim, 1)  # where only rims are free, they are what moves
         self.first_reach = REACH * self.depth * self.movable * broadside**4
-        self.lattice = Lattice.over((solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist(), mirrors, COEFFICIENTS)
+        self.lattice = Lattice.over((solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist(), holds.mirrors, COEFFICIENTS)
         self.probe = self.lattice.probe(skin.points)
 
         self.fitted = slice(None, None, len(skin.points) // FIT_POINTS + 1)

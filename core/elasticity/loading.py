@@ -108,9 +108,11 @@ def find_loading(
     held = feet(subject) if support is None else marked_region(subject, support)
     pushed = main_upward_face(subject) if load is None else marked_region(subject, load)
     if not held.points.any():
-        raise RefusalError("Nothing is supported: mark vertices on the outer surface as supports, or use the ground.")
+        raise RefusalError("Nothing is supported: give outer vertices a weight of 0.5 or more, or use the ground.")
     if not pushed.points.any():
-        raise RefusalError("Nothing is loaded: mark vertices on the outer surface for the load, or leave it automatic.")
+        raise RefusalError(
+            "Nothing is loaded: give outer vertices a weight of 0.5 or more, or leave the load automatic."
+        )
 
     force = settings.force or float(f"{ASSUMED_LOAD * subject.length**2:.2g}")
     down = settings.direction == "down"

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..protocol.errors import RefusalError
 from . import topology
 from .topology import area_vectors, boundary, components, sum_by
 
 # An open part is a sheet, and no solid with a hole, if its lids would be this large beside it and are warped,
 # or would leave it thinner than a sheet. A box that lacks two faces stays below the first figure.
 LID_SHARE = 0.5
-LID_FLATNESS = 0.9
+LID_WARP = 0.06  # how far a rim strays from its plane, over the root of its area; a jagged cut stays below
+SPECKS = "The object's faces are specks beside its length: select one part, or thicken it."
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ def _lids(vertices: np.ndarray, faces: np.ndarray, label: np.ndarray) -> tuple[n
 
 def find_parts(vertices: np.ndarray, faces: np.ndarray, length: float, sheet_thickness: float) -> Parts:
     vertices, faces = topology.weld(vertices, faces, length)
+    if not len(faces):
+        raise RefusalError(SPECKS)
     faces, backed = topology.collapse_double_sides(vertices, faces)
     stitches = topology.stitches(vertices, faces, length)
     faces, backed = np.r_[faces, stitches], np.r_[backed, np.zeros(len(stitches), dtype=bool)]
@@ -64,8 +68,11 @@ def find_parts(vertices: np.ndarray, faces: np.ndarray, length: float, sheet_thi
     volume = np.bincount(label, (vectors * (vertices[faces[:, 0]] - vertices.mean(0))).sum(1) / 3)
     area, lid_area = np.bincount(label, areas * ~lid), np.bincount(label, areas * lid)
     hole = np.unique(lids[:, 2], return_inverse=True)[1]
-    opening = np.linalg.norm(sum_by(hole, vectors[lid], 0), axis=1)[hole] / np.bincount(hole)[hole]
-    warped = np.bincount(lid_label, opening, count) < LID_FLATNESS * lid_area
+    opening = sum_by(hole, vectors[lid], 0)[hole]
+    size = np.linalg.norm(opening, axis=1).clip(1e-12 * length**2)
+    rise = ((vertices[lids[:, 0]] - vertices[lids[:, 2]]) * opening).sum(1) ** 2 / size**3  # off the hole's plane
+    warped = np.bincount(lid_label, rise * areas[lid], count) > LID_WARP**2 * lid_area
+    warped |= np.bincount(lid_label, size / np.bincount(hole)[hole], count) < lid_area / 2
     shallow = abs(volume) < sheet_thickness * lid_area
     hollow = abs(volume) <= topology.WELD_DISTANCE * length * area
     sheet = (hollow | ((lid_area > LID_SHARE * area) & (warped | shallow)))[label]

@@ -15,7 +15,7 @@ from ..protocol.errors import RefusalError
 from . import rays
 from .grid import Grid
 from .mesh import Mesh
-from .parts import Parts, find_parts
+from .parts import SPECKS, Parts, find_parts
 from .sampling import scatter
 from .topology import area_vectors, boundary, sum_by
 
@@ -39,16 +39,6 @@ class Solid:
     def modelled(self) -> Tensor:
         """(V, 3) the vertices with sheets as thin as they were modelled."""
         return self.mesh.vertices - self.offsets
-
-
-def surface_faces(body: Body) -> np.ndarray:
-    """Which faces have an area. Only those count towards the object's extent."""
-    corners = body.vertices[body.faces]
-    longest = ((corners - np.roll(corners, 1, axis=1)) ** 2).sum(2).max(1)
-    proper = np.linalg.norm(area_vectors(body.vertices, body.faces), axis=1) > 1e-7 * longest
-    if not proper.any():
-        raise RefusalError("No face of the object has any area: check that it is not scaled to zero.")
-    return proper
 
 
 def _mesh(vertices: np.ndarray, faces: np.ndarray, device: torch.device | str) -> Mesh:
@@ -140,8 +130,7 @@ def _thickened(
 
 def solidify(body: Body, device: torch.device | str = "cpu", sheet_thickness: float | None = None) -> Solid:
     """Weld, orient and close the body's parts, and give a thickness to its sheets."""
-    proper = body.faces[surface_faces(body)]
-    used, faces = np.unique(body.faces[np.isin(body.faces, proper).all(1)], return_inverse=True)
+    used, faces = np.unique(body.faces[body.surface], return_inverse=True)
     length = float(np.ptp(body.vertices[used], axis=0).max())
     thickness = sheet_thickness or SHEET_THICKNESS * length
     parts = find_parts(body.vertices[used].astype(np.float64), faces.reshape(-1, 3), length, thickness)
@@ -160,6 +149,6 @@ def solidify(body: Body, device: torch.device | str = "cpu", sheet_thickness: fl
         faces, kinds = np.r_[faces, sides + len(vertices)], np.r_[kinds, np.full(len(sides), Kind.SHEET)]
         vertices, offsets = np.r_[vertices, slab], np.r_[offsets, lift]
     if not len(faces):
-        raise RefusalError("The object's faces are specks beside the distances between them: select one part.")
+        raise RefusalError(SPECKS)
     offsets = torch.tensor(offsets[np.unique(faces)], device=device)
     return Solid(_mesh(vertices, faces, device), torch.tensor(kinds, device=device), offsets, thickness)

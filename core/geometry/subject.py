@@ -1,5 +1,6 @@
 """The user's object, made ready to work on."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from .field import fit_grid
 from .grid import Grid
 from .mesh import Mesh
 from .skin import Skin, sample_skin
-from .solid import Solid, solidify
+from .solid import SHEET_THICKNESS, Solid, solidify
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Subject:
     up: Tensor  # (3,)
     vertices: Tensor  # (V, 3) the user's own
     faces: Tensor  # (F, 3)
+    surface: Tensor  # (F,) which of them have an area
     solid: Solid
     grid: Grid
     skin: Skin
@@ -33,6 +35,10 @@ class Subject:
     @property
     def length(self) -> float:
         return float(self.solid.mesh.bounds.diff(dim=0).max())
+
+    def seen(self, mesh: Mesh, origins: Tensor) -> Mesh:
+        """The user's mesh, subdivided and moved, less the faces that had no area before: a warp may give them one."""
+        return Mesh(mesh.vertices, mesh.faces[self.surface[origins]])
 
     def to_world(self, points: Tensor) -> np.ndarray:
         return (points @ self.axes + self.centre).cpu().numpy()
@@ -44,8 +50,14 @@ def take_in(body: Body, up: str, resolution: int, device: torch.device) -> Subje
     axes = own_axes(solid.mesh, upward)
     centre = Mesh(solid.mesh.vertices @ axes.T, solid.mesh.faces).bounds.mean(0) @ axes
     mesh = Mesh((solid.mesh.vertices - centre) @ axes.T, solid.mesh.faces)
+    if solid.offsets.any():  # a sheet is as thick however the object is turned
+        length = float(Mesh((solid.modelled - centre) @ axes.T, mesh.faces).bounds.diff(dim=0).max())
+        if not math.isclose(SHEET_THICKNESS * length, solid.sheet_thickness, rel_tol=1e-3):
+            solid = solidify(body, device, SHEET_THICKNESS * length)
+            mesh = Mesh((solid.mesh.vertices - centre) @ axes.T, solid.mesh.faces)
     solid = replace(solid, mesh=mesh, offsets=solid.offsets @ axes.T)
     grid = fit_grid(mesh, resolution)
     vertices = (torch.tensor(body.vertices, dtype=torch.float64, device=device) - centre) @ axes.T
     faces = torch.tensor(body.faces, dtype=torch.int64, device=device)
-    return Subject(axes, centre, axes @ upward, vertices, faces, solid, grid, *sample_skin(solid, grid))
+    surface = torch.tensor(body.surface, device=device)
+    return Subject(axes, centre, axes @ upward, vertices, faces, surface, solid, grid, *sample_skin(solid, grid))

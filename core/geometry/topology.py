@@ -62,8 +62,12 @@ def weld(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[np.nda
     """Merge coincident vertices, and those that face each other across a crack. The result's order is canonical."""
     first, merged = group_rows(np.round((vertices - vertices.min(0)) / (WELD_DISTANCE * length)))
     vertices, faces = vertices[first], _proper(merged[faces])
-    rim = np.unique(boundary(faces, np.zeros(len(faces), dtype=np.int64))[0])
+    tail, head, _ = boundary(faces, np.zeros(len(faces), dtype=np.int64))
+    rim, shortest = np.unique(tail), np.full(len(vertices), np.inf)
+    np.minimum.at(shortest, np.r_[tail, head], np.tile(np.linalg.norm(vertices[head] - vertices[tail], axis=1), 2))
     pairs = rim[KDTree(vertices[rim]).query_pairs(CRACK_WIDTH * length, output_type="ndarray")]
+    # Neighbours along one rim are no crack, however fine the rim.
+    pairs = pairs[np.linalg.norm(np.subtract(*vertices[pairs.T]), axis=1) < 0.4 * shortest[pairs].min(1)]
     _, first, merged = np.unique(components(len(vertices), *pairs.T), return_index=True, return_inverse=True)
     return vertices[first], _proper(merged[faces])
 

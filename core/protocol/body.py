@@ -1,6 +1,7 @@
 """The object that a job works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,3 +29,13 @@ class Body:
         for name, weights in (("support", self.support), ("load", self.load)):
             if weights is not None and (weights.shape != (len(self.vertices),) or not np.isfinite(weights).all()):
                 raise RefusalError(f"The {name} weights are malformed: give one finite weight for each vertex.")
+
+    @cached_property
+    def surface(self) -> np.ndarray:
+        """(F,) which faces have an area. The others, like stray vertices, are no part of the object."""
+        corners = self.vertices[self.faces]
+        sides = np.roll(corners, 1, axis=1) - corners
+        proper = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) > 2e-7 * (sides**2).sum(2).max(1)
+        if not proper.any():
+            raise RefusalError("No face of the object has any area: check that it is not scaled to zero.")
+        return proper

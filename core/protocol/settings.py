@@ -70,7 +70,9 @@ class OptimizeSettings(Settings):
         64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
     )
     device: str = setting("auto", DEVICE)
-    seed: int = setting(0, Spec("Seed", "The same seed gives the same result", limits=(0, 2**31 - 1)))
+    seed: int = setting(
+        0, Spec("Seed", "The same seed gives the same result, exactly so on the CPU", limits=(0, 2**31 - 1))
+    )
 
 
 def specs(settings: type) -> dict[str, Spec]:

@@ -170,3 +170,21 @@ def test_a_plain_beam_gets_enough_vertices_to_show_its_stress():
     expected = 1000 * (0.5 - x[fibre]) ** 2 / 2 / (0.1**3 / 6)
     assert fibre.sum() > 2 * top.sum()
     np.testing.assert_allclose(result.fields["von_mises"][fibre], expected, atol=0.1 * expected.max())
+
+
+def test_a_face_without_area_changes_nothing():
+    line = [[-3, 0, 0.1], [0, 0, 0.4], [3, 0, 0.7]]
+    count = len(CHAIR.vertices)
+    faces = np.r_[CHAIR.faces, [[count, count + 1, count + 2]]]
+    found = run(trimesh.Trimesh(np.r_[CHAIR.vertices, line], faces, process=False)).report
+    expected = chair("volume").report
+    assert found.optimized.size == pytest.approx(expected.optimized.size)
+    assert found.optimized.compliance == pytest.approx(expected.optimized.compliance, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "mesh", [trimesh.creation.box((1, 1, 0.1)), trimesh.creation.cone(0.5, 1)], ids=["plate", "cone"]
+)
+@pytest.mark.parametrize("keep_symmetry", [True, False])
+def test_turning_off_keep_size_frees_plain_shapes(mesh, keep_symmetry):
+    assert run(mesh, keep_size=False, keep_symmetry=keep_symmetry, method="gd", resolution=24).report.reached

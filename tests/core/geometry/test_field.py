@@ -63,3 +63,16 @@ def test_a_turned_chair_keeps_its_own_axes_and_its_mirror_plane(turn):
     subject = subject_of(chair.copy().apply_transform(turn))
     np.testing.assert_allclose(subject.solid.mesh.bounds.diff(dim=0)[0], chair.extents, rtol=1e-6)
     assert mirror_planes(subject) == (False, True, False)
+
+
+def test_a_turned_shape_without_flat_faces_keeps_its_mirror_plane():
+    ball = trimesh.creation.icosphere(3)
+    x, y, z = ball.vertices.T
+    blob = trimesh.Trimesh(np.c_[1.5 * x + 0.3 * z**2, 0.6 * y, z + 0.3 * x**2 + 0.2 * x], ball.faces)
+    assert sum(mirror_planes(subject_of(blob.apply_transform(trimesh.transformations.euler_matrix(0, 0, 0.5))))) == 1
+
+
+def test_a_sheet_is_as_thick_when_turned():
+    sheet = trimesh.Trimesh([[0, 0, 0], [2, 0, 0], [2, 1, 0], [0, 1, 0]], [[0, 1, 2], [0, 2, 3]])
+    turned = sheet.apply_transform(trimesh.transformations.euler_matrix(0.3, 0.5, 0.7))
+    assert subject_of(turned).solid.sheet_thickness == pytest.approx(0.02, rel=0.01)

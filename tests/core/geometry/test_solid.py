@@ -107,3 +107,17 @@ def test_a_tube_is_closed_at_both_ends():
 def test_faces_without_area_are_refused():
     with pytest.raises(RefusalError, match="any area"):
         volume_of(V * [1, 0, 0], F)
+
+
+def test_a_fine_open_wire_does_not_collapse():
+    wire = trimesh.creation.cylinder(0.002, 1.0, sections=64)
+    assert volume_of(wire.vertices, wire.faces[abs(wire.face_normals[:, 2]) < 0.5]) == pytest.approx(
+        wire.volume, rel=0.01
+    )
+
+
+@pytest.mark.parametrize("cut", [-0.3, -0.05, 0.05, 0.3])
+def test_a_ball_cut_open_is_solid_however_jagged_the_cut(cut):
+    ball = trimesh.creation.icosphere(3)
+    cap = np.pi * (1 + cut) ** 2 * (2 - cut) / 3
+    assert volume_of(ball.vertices, ball.faces[ball.triangles_center[:, 2] < cut]) == pytest.approx(cap, rel=0.06)

@@ -29,12 +29,12 @@ def test_an_interrupted_run_ends_where_a_whole_one_does(tmp_path, monkeypatch):
 
     def run(name):
         torch.manual_seed(1)
-        model, schedule = nn.Linear(3, 1), trainer.Schedule("line", 120, 0.05, bfloat16=False)
+        model, schedule = nn.Linear(32, 32), trainer.Schedule("line", 120, 0.05, bfloat16=False)
 
         def loss(x):
-            return (model(x)[:, 0] - x.sum(1)).square().mean()
+            return (model(x) - x).square().mean()
 
-        return model, trainer.fit(model, loss, lambda: torch.randn(8, 3), schedule, tmp_path / name)
+        return model, trainer.fit(model, loss, lambda: torch.randn(64, 32), schedule, tmp_path / name)
 
     whole, steps = run("whole.pt")
     list(steps)
@@ -42,7 +42,7 @@ def test_an_interrupted_run_ends_where_a_whole_one_does(tmp_path, monkeypatch):
     resumed, steps = run("cut.pt")
     assert [status.done for status in steps] == [100, 120]
     torch.testing.assert_close(resumed.weight, whole.weight, atol=0, rtol=0)
-    torch.testing.assert_close(whole.weight, torch.ones(1, 3), atol=0.05, rtol=0)
+    torch.testing.assert_close(whole.weight, torch.eye(32), atol=0.05, rtol=0)
 
 
 def test_the_train_command_writes_weights_that_load(tmp_path):
