@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from .delivery.holds import Holds
 from .delivery.limits import THINNEST
-from .delivery.warp import Warp
+from .delivery.warp import MOST_TURNING, Warp
 from .elasticity.loading import Loading
 from .geometry.shape import Shape
 from .geometry.solid import Kind
@@ -50,6 +50,8 @@ def _limit(warp: Warp, shape: Shape, settings: OptimizeSettings) -> str:
     sheets = float((shape.skin.areas * ~warp.modelled).sum()) / 2 * warp.subject.solid.sheet_thickness
     if sheets > shape.volume / 4:
         return "much of the object is open sheets, which have no thickness to change"
+    if warp.turning(shape) > 0.97 * MOST_TURNING:
+        return f"it would stop looking like the original, since it must keep {held.replace(' or ', ' and ')}"
     if settings.goal == "compliance":
         return f"more would add mass, distort faces or change {held}"
     if warp.limits.thinned_share(shape.state) > 0.1:

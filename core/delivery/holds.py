@@ -9,13 +9,14 @@ from torch import Tensor
 from ..elasticity.loading import Loading, Region
 from ..geometry.rays import expand
 from ..geometry.subject import Subject
-from ..geometry.symmetry import mirror_planes
+from ..geometry.symmetry import mirror_planes, round_axes
 from ..geometry.topology import boundary
 from ..protocol.settings import OptimizeSettings
 
 # The weight of a set of pins, on displacements in units of the object's length. Firm pins give a ten-thousandth of
 # it, and so do not freeze the strain around a curved tip; rigid ones are for faces that must mate with something.
 FIRM, RIGID = 2e5, 1e8
+ROUNDNESS = 2e4  # against motion around the axis of a round object, which would square it off
 ONE_SIDED = 0.9  # the length of the mean normal of a region that faces one way, unlike a bore
 PINS_PER_SET = 1500
 TOUCHING = 0.15  # cells: whatever is this close to an outer plane lies in it
@@ -117,6 +118,14 @@ def find_holds(subject: Subject, loading: Loading, settings: OptimizeSettings, l
     walls = [-subject.up] if loading.on_ground else []
     if settings.keep_size:
         walls += [*eye, *-eye, *subject.axes.T, *-subject.axes.T]  # the object's own box, and the world's
+    for axis, around in round_axes(subject) if settings.keep_symmetry else ():
+        sets.append(_pins(skin.points, around, ROUNDNESS))
+        if settings.keep_size:  # the size of a round thing is its diameter, all the way round
+            radial = torch.linalg.cross(around, axis[None])
+            radius = (skin.points * radial).sum(1)
+            widest = radius > radius.max() - 2 * TOUCHING * subject.grid.spacing
+            sets.append(_pins(skin.points[widest], radial[widest], FIRM))
+            pinned = pinned | widest
     unique_walls = (torch.stack(walls).round(decimals=9) + 0.0).unique(dim=0) if walls else eye[:0]
     for wall in unique_walls:
         outer, height = _outer_skin(subject, wall), vertices @ wall

@@ -21,6 +21,7 @@ REACH = 0.35  # of the depth behind a point, in one cycle
 RIM = 4  # depths of solid straight behind a point, beyond which it is on a rim
 ANCHOR = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
 SWELLING = 1.1  # the most that lightening may thicken anything, or wheels would grow into stilts
+MOST_TURNING = 0.17  # about 10°: past this, objects stop looking like themselves
 CUTTING_ROUNDS = 6
 TOLERANCE = 0.06  # cells that a face may stray from the warped surface before it is subdivided
 MASS_TOLERANCE = 1e-3
@@ -87,11 +88,18 @@ class Warp:
         slope = self._slope(shape, gradient)
         stride = min(gain / max(-float(slope @ step), 1e-300), self.stride)
         wanted = shape.state + stride * (step - ANCHOR * unfair / self.stride)
+        result = self._shape(self._lawful(shape, wanted, None if self.ceiling is None else self.ceiling - shape.volume))
+        if (turned := self.turning(result)) > MOST_TURNING:
+            room = max(MOST_TURNING - (so_far := self.turning(shape)), 0) / max(turned - so_far, 1e-9)
+            result = self._shape(shape.state.lerp(result.state, room)) if room > 0.02 else shape
         if self.ceiling is None:
-            return self._shape(self._lawful(shape, wanted, None))
-        result = self._shape(self._lawful(shape, wanted, self.ceiling - shape.volume))
+            return result
         excess = result.volume - self.ceiling  # the step's second order
         return self.resize(result, -excess) if excess > MASS_TOLERANCE * self.ceiling else result
+
+    def turning(self, shape: Shape) -> float:
+        """The root mean square of the angle by which the skin has turned, in radians."""
+        return float((shape.skin.normals - self.subject.skin.normals).square().sum(1).mean().sqrt())
 
     def resize(self, shape: Shape, change: float) -> Shape:
         """The nearest shape whose volume differs by a small amount."""

@@ -7,11 +7,11 @@ from ..protocol.settings import DEVICE, Settings, Spec, setting
 
 @dataclass(frozen=True)
 class Recipe(Settings):
-    shapes: int = setting(2400, Spec("Shapes", "Distance fields to make and learn from", limits=(1, 100_000)))
-    autoencoder_steps: int = setting(6_000, Spec("Autoencoder Steps", "Steps for the autoencoder", limits=(1, 1e8)))
-    flow_steps: int = setting(8_000, Spec("Flow Steps", "Steps for the flow", limits=(1, 1e8)))
+    shapes: int = setting(600, Spec("Shapes", "Distance fields to make and learn from", limits=(1, 100_000)))
+    autoencoder_steps: int = setting(5_000, Spec("Autoencoder Steps", "Steps for the autoencoder", limits=(1, 1e8)))
+    flow_steps: int = setting(13_000, Spec("Flow Steps", "Steps for the flow", limits=(1, 1e8)))
     batch: int = setting(
-        64, Spec("Batch", "Crops in a step of the flow; the autoencoder takes twice as many", None, (1, 4096))
+        4, Spec("Batch", "Crops in a step of the flow; the autoencoder takes twice as many", None, (1, 4096))
     )
     bfloat16: bool = setting(True, Spec("Bfloat16", "Faster on GPUs and recent CPUs, and slower on others"))
     device: str = setting("auto", DEVICE)

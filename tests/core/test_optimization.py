@@ -188,3 +188,9 @@ def test_a_face_without_area_changes_nothing():
 @pytest.mark.parametrize("keep_symmetry", [True, False])
 def test_turning_off_keep_size_frees_plain_shapes(mesh, keep_symmetry):
     assert run(mesh, keep_size=False, keep_symmetry=keep_symmetry, method="gd", resolution=24).report.reached
+
+
+def test_a_ball_that_keeps_its_size_stays_a_ball():
+    result = run(trimesh.creation.icosphere(3, 0.5), method="gd", resolution=24)
+    assert not result.report.reached
+    assert np.linalg.norm(result.positions, axis=1).min() > 0.46
