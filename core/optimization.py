@@ -30,7 +30,7 @@ from .reporting import assess, needs_analysis
 
 # Lightening keeps faces nearly parallel to themselves. Stiffening lets members taper, but hardly curve.
 FAIRNESS = {
-    "volume": Fairness(tilt=35, bend=7, uneven=1.5, stride=8, rim=0.2, shear=1),
+    "volume": Fairness(tilt=35, bend=7, uneven=1, stride=10, rim=0.3, shear=0.5),
     "compliance": Fairness(tilt=10, bend=5, uneven=0.03, stride=3, rim=0.6, shear=0.1),
 }
 MOST_CYCLES = 14

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor
 
-from ..geometry import topology
 from ..geometry.mesh import Mesh
-from ..geometry.refinement import Refinement
+from ..geometry.refinement import Refinement, bisect
 from ..geometry.shape import Shape
 from ..geometry.solid import solidify
 from ..protocol.body import Body
-from .warp import MASS_TOLERANCE, Warp
+from .junctions import close_junctions
+from .warp import MASS_TOLERANCE, TOLERANCE, Warp
 
 SPECK = 1e-4  # of the object's length: a face no larger than this, squared, cannot be seen
+JUNCTION_ROUNDS = 5
 TRIMS = 3
 LARGEST_TRIM = 0.1  # of the volume: a larger gap is no rounding, and is reported as it is
 
@@ -27,36 +26,35 @@ class Delivered:
     shape: Shape  # whose mesh is the solid found in the user's
 
 
-def _with_junctions_closed(rest: Mesh, moved: Tensor, length: float) -> Tensor:
-    """Put each vertex that lay on the open edge of another face back on that edge, so that no crack opens."""
-    original, positions = rest.vertices.cpu().numpy(), moved.cpu().numpy().copy()
-    used, faces = np.unique(rest.faces.cpu().numpy(), return_inverse=True)
-    vertices, faces = topology.weld(original[used], faces.reshape(-1, 3), length)
-    tail, point, head, t = topology.junctions(vertices, faces, length)
-    if not len(point):
-        return moved
-    distance, welded = KDTree(vertices).query(original)
-    shift = np.zeros_like(vertices)
-    shift[welded[used]] = (positions - original)[used]
-    for _ in range(4):  # an edge's own ends may lie on further edges
-        shift[point] = (1 - t[:, None]) * shift[tail] + t[:, None] * shift[head]
-    on_edge = np.isin(welded, point) & (distance < topology.CRACK_WIDTH * length)
-    positions[on_edge] = (original + shift[welded])[on_edge]
-    return torch.tensor(positions, device=moved.device)
+def _folded(rest: Mesh, moved: Tensor, length: float) -> Tensor:
+    before = rest.area_vectors
+    return ((before * Mesh(moved, rest.faces).area_vectors).sum(1) < 0) & (before.norm(dim=1) > (SPECK * length) ** 2)
+
+
+def _user_mesh(warp: Warp, shape: Shape) -> tuple[Refinement, Tensor]:
+    """The user's mesh, subdivided where it must bend, and its vertices after the warp."""
+    subject, rounds = warp.subject, 0 if warp.keep_topology else JUNCTION_ROUNDS
+    refinement = Refinement.of(Mesh(subject.vertices, subject.faces))
+    while True:
+        refinement, moved = warp.follow(refinement, shape.state)
+        seen = subject.seen(refinement.mesh, refinement.origins)
+        closed, ends = close_junctions(seen, moved, subject.length, TOLERANCE * subject.grid.spacing)
+        if not rounds or not ends.any():
+            break
+        refinement, rounds = bisect(refinement, ends[refinement.mesh.faces].sum(1) >= 2), rounds - 1
+    for _ in range(JUNCTION_ROUNDS):  # a crack within the tolerance is better than a fold
+        corners = torch.isin(refinement.twins, refinement.twins[seen.faces[_folded(seen, closed, subject.length)]])
+        closed = torch.where(corners[:, None], moved, closed)
+    return refinement, closed
 
 
 def _deliver(warp: Warp, shape: Shape) -> Delivered:
     subject = warp.subject
-    refinement, moved = warp.user_mesh(shape)
-    mesh = Mesh(
-        _with_junctions_closed(subject.seen(refinement.mesh, refinement.origins), moved, subject.length),
-        refinement.mesh.faces,
-    )
-    body = Body(mesh.vertices.cpu().numpy(), subject.seen(mesh, refinement.origins).faces.cpu().numpy())
-    solid = solidify(body, moved.device, subject.solid.sheet_thickness)
-    before = refinement.mesh.area_vectors
-    folded = ((before * mesh.area_vectors).sum(1) < 0) & (before.norm(dim=1) > (SPECK * subject.length) ** 2)
-    return Delivered(replace(refinement, mesh=mesh), int(folded.sum()), replace(shape, mesh=solid.mesh))
+    refinement, moved = _user_mesh(warp, shape)
+    seen = subject.seen(refinement.mesh, refinement.origins)
+    solid = solidify(Body(moved.cpu().numpy(), seen.faces.cpu().numpy()), moved.device, subject.solid.sheet_thickness)
+    user = replace(refinement, mesh=Mesh(moved, refinement.mesh.faces))
+    return Delivered(user, int(_folded(seen, moved, subject.length).sum()), replace(shape, mesh=solid.mesh))
 
 
 def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:

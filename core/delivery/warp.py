@@ -109,10 +109,6 @@ class Warp:
         """(V, 3) the user's vertices."""
         return self.lattice.move(self.subject.vertices, shape.state)
 
-    def user_mesh(self, shape: Shape) -> tuple[Refinement, Tensor]:
-        """The user's mesh, subdivided where it must bend, and its vertices after the warp."""
-        return self._follow(Refinement.of(Mesh(self.subject.vertices, self.subject.faces)), shape.state)
-
     def _slope(self, shape: Shape, gradient: Tensor) -> Tensor:
         """A gradient over the skin as one over the coefficients."""
         return self.probe.pull_back(shape.skin.normals * (gradient * shape.skin.areas * self.modelled)[:, None])
@@ -139,7 +135,9 @@ class Warp:
                 return shorter
         return shape.state
 
-    def _follow(self, start: Refinement, state: Tensor) -> tuple[Refinement, Tensor]:
+    def follow(self, start: Refinement, state: Tensor) -> tuple[Refinement, Tensor]:
+        """A mesh, subdivided where it must bend, and its vertices after the warp."""
+
         def move(vertices: Tensor) -> Tensor:
             offsets = vertices[:, 3:] if vertices.shape[1] > 3 else 0
             return self.lattice.move(vertices[:, :3] - offsets, state) + offsets
@@ -150,7 +148,7 @@ class Warp:
 
     def _shape(self, state: Tensor) -> Shape:
         skin = self.subject.skin
-        refinement, vertices = self._follow(self.solid, state)
+        refinement, vertices = self.follow(self.solid, state)
         mesh = Mesh(vertices, refinement.mesh.faces)
         if self.keep_topology:  # the faces may then stray far from the warp, and the skin must stay on them
             return Shape(mesh, carried(skin, self.subject.skin_faces, self.subject.solid.mesh, mesh), state)

@@ -109,13 +109,13 @@ def collapse_double_sides(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.n
 
 
 def junctions(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[np.ndarray, ...]:
-    """Where a vertex lies on the open edge of another face: tail, vertex, head and how far along, in order."""
+    """Where a vertex lies on the open edge of another face: tail, vertex and head, in order along it."""
     tail, head, edge = half_edges(faces)
     lone = np.bincount(edge)[edge] == 1
     tail, head = tail[lone], head[lone]
     rim = np.unique(np.r_[tail, head])
     if not len(rim):
-        return rim, rim, rim, np.zeros(0)
+        return rim, rim, rim
     along = vertices[head] - vertices[tail]
     span = np.linalg.norm(along, axis=1)
     near = KDTree(vertices[rim]).query_ball_point(vertices[tail] + along / 2, span / 2)
@@ -126,11 +126,11 @@ def junctions(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[n
     on = np.linalg.norm(offset - t[:, None] * along[side], axis=1) < CRACK_WIDTH * length
     on &= (point != tail[side]) & (point != head[side]) & (point != np.roll(faces, 1, axis=1).ravel()[lone][side])
     order = np.flatnonzero(on)[np.lexsort((t[on], side[on]))]
-    return tail[side[order]], point[order], head[side[order]], t[order]
+    return tail[side[order]], point[order], head[side[order]]
 
 
 def stitches(vertices: np.ndarray, faces: np.ndarray, length: float) -> np.ndarray:
     """Faces without area that close the T-junctions."""
-    tail, point, head, _ = junctions(vertices, faces, length)
+    tail, point, head = junctions(vertices, faces, length)
     same_edge = np.diff(tail << 32 | head, prepend=-1) == 0
     return np.stack([np.where(same_edge, np.roll(point, 1), tail), point, head], axis=1)

@@ -194,3 +194,16 @@ def test_a_ball_that_keeps_its_size_stays_a_ball():
     result = run(trimesh.creation.icosphere(3, 0.5), method="gd", resolution=24)
     assert not result.report.reached
     assert np.linalg.norm(result.positions, axis=1).min() > 0.46
+
+
+def test_t_junctions_stay_closed_and_fold_nothing():
+    a, b, c = CHAIR.triangles.transpose(1, 0, 2)
+    middle = (a + b) / 2
+    corners = np.concatenate(
+        [np.stack([a, middle, c], 1)[::2], np.stack([middle, b, c], 1)[::2], CHAIR.triangles[1::2]]
+    )
+    soup = trimesh.Trimesh(corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3), process=False)
+    result = run(soup, method="gd")
+    assert result.report.reached
+    assert not result.report.warnings
+    assert volume_of(result.positions, result.faces) == pytest.approx(chair("volume").report.after, rel=0.01)
