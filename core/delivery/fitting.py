@@ -48,8 +48,11 @@ def _accumulate(matrix: Tensor, probe: Probe, orders: list[tuple[int, int, int]]
             cells, cell = (key + columns[both, -1]).unique(return_inverse=True)
             blocks = forms.new_zeros(len(cells), 27, 27)
             for chunk, where in zip(both.split(CHUNK), cell.split(CHUNK), strict=True):
-                left = forms[a, chunk] @ first[chunk].weights(orders).permute(2, 0, 1)
-                right = left if a == b else forms[b, chunk] @ second[chunk].weights(orders).permute(2, 0, 1)
+                # Contiguous, or torch multiplies the small matrices one by one and wakes its threads for each.
+                left = forms[a, chunk] @ first[chunk].weights(orders).permute(2, 0, 1).contiguous()
+                right = (
+                    left if a == b else forms[b, chunk] @ second[chunk].weights(orders).permute(2, 0, 1).contiguous()
+                )
                 blocks.index_add_(0, where, left.mT @ right)
             member = torch.empty_like(cells).scatter_(0, cell, both)
             entries = rows[member][:, :, None] * probe.size + columns[member][:, None]
