@@ -65,7 +65,7 @@ class FAIRFORM_PT_result(Sidebar, bpy.types.Panel):
         if len(rows) > 1:
             note = table.row()
             note.active = False
-            note.label(text="Peaks, in the worst load case")
+            note.label(text="Worst-case peaks; stress is an estimate")
         for warning in report["warnings"]:
             paragraph(layout, warning, "ERROR", alert=True)
 
