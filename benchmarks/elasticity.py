@@ -76,7 +76,9 @@ def standing(body: Body, up: str, force: float = 0.0) -> Problem:
     settings = OptimizeSettings(up=up, force=force)
     subject = take_in(body, up, settings.resolution, torch.device("cpu"))
     loads = find_loading(subject, None, None, settings)
-    return Problem(subject.solid.mesh, subject.skin, loads.support.points, loads.forces, subject.grid.spacing)
+    return Problem(
+        subject.solid.mesh, subject.skin, loads.support.points, loads.forces_on(subject.skin), subject.grid.spacing
+    )
 
 
 def cantilever(side: float, degrees: float, spacing: float) -> Problem:

@@ -9,6 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from ..geometry.skin import Skin
 from ..geometry.subject import Subject
 from ..protocol.errors import RefusalError
 from ..protocol.settings import AXES, OptimizeSettings
@@ -31,8 +32,13 @@ class Loading:
     support: Region
     load: Region
     on_ground: bool  # the supports are feet, which may spread, and no marked fixture
-    forces: Tensor  # (cases, S, 3) N
+    totals: Tensor  # (cases, 3) N
     assumptions: tuple[str, ...]
+
+    def forces_on(self, skin: Skin) -> Tensor:
+        """(cases, S, 3) N, spread evenly over the loaded face however a warp has slid its points about."""
+        shares = skin.areas * self.load.points
+        return self.totals[:, None] * (shares / shares.sum())[:, None]
 
 
 def feet(subject: Subject) -> Region:
@@ -118,8 +124,6 @@ def find_loading(
     down = settings.direction == "down"
     direction = -subject.up if down else subject.axes @ subject.up.new_tensor(AXES[settings.direction])
     cases = direction[None] if load is not None else torch.cat([direction[None], SIDE_LOAD * _across(direction)])
-    shares = subject.skin.areas * pushed.points
-    forces = force * cases[:, None] * (shares / shares.sum())[:, None]
 
     amount = f"A force of {force:g} N" if settings.force else f"An assumed force of {force:g} N"
     way = "down" if down else f"along {settings.direction.upper()}"
@@ -128,4 +132,4 @@ def find_loading(
         "The feet are fixed to the ground." if support is None else "The marked supports are fixed.",
         f"{amount} pushes {way} on {sides if load is None else 'the marked faces'}.",
     )
-    return Loading(held, pushed, support is None, forces, assumptions)
+    return Loading(held, pushed, support is None, force * cases, assumptions)

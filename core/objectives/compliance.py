@@ -18,7 +18,7 @@ class Compliance:
     keeps_mass = True
 
     def solve(self, shape: Shape) -> Solution:
-        held, forces = self.loading.support.points, self.loading.forces
+        held, forces = self.loading.support.points, self.loading.forces_on(shape.skin)
         solution = analyse(shape.mesh, shape.skin, held, forces, self.material, self.spacing, self.first)
         self.first = self.first or solution
         return solution

@@ -207,3 +207,11 @@ def test_t_junctions_stay_closed_and_fold_nothing():
     assert result.report.reached
     assert not result.report.warnings
     assert volume_of(result.positions, result.faces) == pytest.approx(chair("volume").report.after, rel=0.01)
+
+
+def test_the_reported_compliance_is_what_a_fresh_look_at_the_result_finds():
+    stiff = run(examples.table(), goal="compliance", method="gd", reduce=0.4)
+    again = run(
+        trimesh.Trimesh(stiff.positions, stiff.faces, process=False), goal="compliance", method="gd", reduce=0.01
+    )
+    assert again.report.before == pytest.approx(stiff.report.after, rel=0.02)

@@ -25,7 +25,7 @@ def test_a_chair_stands_on_its_feet_and_is_sat_on(up, order):
     points, loading = loaded(trimesh.Trimesh(chair.vertices[:, order], chair.faces, process=False), up=up, force=800)
     assert points[loading.support.points, axis].max() < 0.01
     assert 0.4 < points[loading.load.points, axis].min() <= points[loading.load.points, axis].max() < 0.5
-    totals = loading.forces.sum(1)
+    totals = loading.totals
     assert float(totals[0, axis]) == pytest.approx(-800)
     torch.testing.assert_close(totals @ totals.T, torch.tensor([800.0, 160, 160]).double().square().diag())
 
@@ -35,7 +35,7 @@ def test_marked_faces_take_the_whole_force_in_one_case():
     points, loading = loaded(BAR, (ends < 0) * 1.0, (ends > 0) * 1.0, force=50, direction="+y")
     np.testing.assert_allclose(points[loading.support.points, 0], -0.5)
     np.testing.assert_allclose(points[loading.load.points, 0], 0.5)
-    np.testing.assert_allclose(loading.forces.sum(1), [[0, 50, 0]], atol=1e-9)
+    np.testing.assert_allclose(loading.totals, [[0, 50, 0]], atol=1e-9)
 
 
 def test_a_marked_edge_is_loaded_along_its_length():
