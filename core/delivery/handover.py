@@ -1,5 +1,6 @@
 """The mesh that the user receives, and the solid that it really encloses."""
 
+import math
 from dataclasses import dataclass, replace
 
 import torch
@@ -59,6 +60,8 @@ def _deliver(warp: Warp, shape: Shape) -> Delivered:
 
 def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:
     """Warp the user's mesh, trimmed so that it has exactly `volume`, or no more than the warp's ceiling."""
+    if volume and volume - shape.volume > LARGEST_TRIM * shape.volume:  # the last step went far past the target
+        shape = warp.shortened(shape, math.log(volume / warp.start.volume) / math.log(shape.volume / warp.start.volume))
     delivered = _deliver(warp, shape)
     for _ in range(TRIMS):
         found = delivered.shape.volume

@@ -105,6 +105,10 @@ class Warp:
         """The nearest shape whose volume differs by a small amount."""
         return self._shape(self._lawful(shape, shape.state, change))
 
+    def shortened(self, shape: Shape, share: float) -> Shape:
+        """The shape that lies this share of the way from the original."""
+        return self._shape(share * shape.state)
+
     def positions(self, shape: Shape) -> Tensor:
         """(V, 3) the user's vertices."""
         return self.lattice.move(self.subject.vertices, shape.state)

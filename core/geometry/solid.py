@@ -20,6 +20,7 @@ from .sampling import scatter
 from .topology import area_vectors, boundary, sum_by
 
 SHEET_THICKNESS = 0.01  # of the object's length: about one working cell, so that a sheet can be encoded and analysed
+LONGEST_MITRE = 2.0  # half thicknesses
 
 
 class Kind(IntEnum):
@@ -122,6 +123,7 @@ def _thickened(
     normals = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9 * thickness**2)).repeat(3, axis=0)
     moments = sum_by(faces.ravel(), (normals[:, :, None] * normals[:, None]).reshape(-1, 9), count).reshape(-1, 3, 3)
     lift = np.linalg.pinv(moments, 0.05, hermitian=True) @ sum_by(faces.ravel(), normals, count)[..., None]
+    lift /= (np.linalg.norm(lift, axis=1, keepdims=True) / LONGEST_MITRE).clip(1)  # at a spike or a face without area
     offsets = np.r_[lift[..., 0], -lift[..., 0]] * thickness / 2
     tail, head, _ = boundary(faces, label)
     rim = np.r_[np.c_[head, tail, tail + count], np.c_[head, tail + count, head + count]]

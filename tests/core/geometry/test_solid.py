@@ -121,3 +121,9 @@ def test_a_ball_cut_open_is_solid_however_jagged_the_cut(cut):
     ball = trimesh.creation.icosphere(3)
     cap = np.pi * (1 + cut) ** 2 * (2 - cut) / 3
     assert volume_of(ball.vertices, ball.faces[ball.triangles_center[:, 2] < cut]) == pytest.approx(cap, rel=0.06)
+
+
+def test_a_sheet_with_a_needle_stays_within_its_thickness():
+    vertices = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1e-5, 0, 0], [0, -3e-9, 4e-6]], dtype=float)
+    solid = solidify(Body(vertices, np.array([[0, 3, 2], [3, 1, 2], [3, 0, 4]])))
+    assert solid.offsets.norm(dim=1).max() <= solid.sheet_thickness * 1.001
