@@ -17,7 +17,7 @@ def close_junctions(rest: Mesh, moved: Tensor, length: float, tolerance: float) 
     tail, point, head = topology.junctions(vertices, faces, length)
     if not len(point):
         return moved, torch.zeros_like(moved[:, 0], dtype=torch.bool)
-    distance, welded = KDTree(vertices).query(original)
+    distance, welded = map(np.asarray, KDTree(vertices).query(original))
     warped = vertices.copy()
     warped[welded[used]] += (positions - original)[used]
     now = warped.copy()
