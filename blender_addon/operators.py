@@ -6,14 +6,13 @@ import bpy
 
 from ..core.protocol.client import ServerError, installed_server
 from ..core.protocol.discovery import shared_address_file
-from ..core.protocol.errors import RefusalError
+from ..core.protocol.errors import NO_SERVER, RefusalError
 from ..core.protocol.report import Report
 from . import properties, results, runs, selection
 from .drawing import redraw_sidebars
 from .summary import outcome
 
 _TICK_SECONDS = 0.05
-NO_SERVER = "No server is installed: install Fairform with pip, then run `fairform setup`."
 
 
 def has_server() -> bool:

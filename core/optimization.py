@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+import numpy as np
 import torch
 
 from .delivery.fitting import Fairness
@@ -14,7 +15,6 @@ from .delivery.warp import Warp
 from .device import choose_device, device_name
 from .elasticity.loading import find_loading
 from .explanations import Ending, assumptions, explain_miss
-from .geometry.shape import Shape
 from .geometry.subject import take_in
 from .methods.catalogue import METHODS
 from .methods.problem import Design, Problem
@@ -68,16 +68,19 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
     problem = Problem(load_prior(device), objective, warp, subject.grid, design, target)
     trials = METHODS[settings.method](problem, torch.Generator().manual_seed(settings.seed))
 
-    def frame(cycle: int, shape: Shape) -> Frame:
+    def frame(cycle: int, positions: np.ndarray) -> Frame:
         fraction = min(math.log(before / values[-1]) / math.log(before / target), 1.0)
-        return Frame(cycle, fraction, values[-1] / before, subject.to_world(warp.positions(shape)))
+        return Frame(cycle, fraction, values[-1] / before, positions)
 
     ending = Ending.OUT_OF_CYCLES
     for cycle, trial in enumerate(islice(trials, MOST_CYCLES), 1):
-        yield frame(cycle, trial.shape)  # at once, with the last figure: solving for its own may take a second
+        positions = subject.to_world(warp.positions(trial.shape))
+        yield frame(cycle, positions)  # at once, with the last figure: solving for its own may take a second
         design = trial.outcome
         values.append(value := design.measurement.value)
-        yield frame(cycle, design.shape)
+        if design.shape is not trial.shape:  # the step was dropped
+            positions = subject.to_world(warp.positions(design.shape))
+        yield frame(cycle, positions)
         if value <= target or stop() or (cycle >= 3 and value > (1 - STALL) * values[-4]):
             ending = Ending.STOPPED if stop() else Ending.SETTLED
             break

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -32,7 +33,7 @@ class Subject:
     skin: Skin
     skin_faces: Tensor  # (S,) the face of the solid under each skin point
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(self.solid.mesh.bounds.diff(dim=0).max())
 

@@ -9,7 +9,7 @@ from http import HTTPStatus
 
 from .body import Body
 from .discovery import CHUNK_BYTES, installed_server, read_address, record_server, shared_address_file
-from .errors import ServerError
+from .errors import NO_SERVER, ServerError
 from .events import Event, Frame, Progress, Result
 from .launch import PrivateServer
 from .link import AbsentError, Link, Pause, StrangerError
@@ -61,7 +61,7 @@ class Session:
                     yield Progress(f"Another program has port {address.port}", "")
                 link.close()
             if python is None:
-                raise ServerError("No server is installed: install Fairform with pip, then run `fairform setup`.")
+                raise ServerError(NO_SERVER)
             if self._server is None or not self._server.running:  # another job may have started one meanwhile
                 if self._server is not None:
                     self._server.close()

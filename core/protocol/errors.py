@@ -1,5 +1,7 @@
 """The errors that users are meant to read."""
 
+NO_SERVER = "No server is installed: install Fairform with pip, then run `fairform setup`."
+
 
 class RefusalError(Exception):
     """The input cannot be used. The message is one sentence that says what is wrong and what to do."""
