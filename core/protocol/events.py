@@ -1,10 +1,10 @@
-"""What a job tells its client, in order: any number of `Progress` and `Frame` events, then one `Result`."""
+"""What a job tells its client, in order: `Progress`, `Frame` and `Convergence` events, then one `Result`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from .report import Report
+from .report import FlowReport, Report
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,15 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class Convergence:
+    """How a simulation stands. It holds the whole history, so that a reader may skip to the newest."""
+
+    fraction: float  # of the iterations expected, from 0 to 1
+    cd: np.ndarray  # (iterations so far,)
+    cl: np.ndarray
+
+
+@dataclass(frozen=True)
 class Result:
     """The delivered mesh: the client's V vertices in their order, then one vertex for each of S splits.
 
@@ -35,8 +44,12 @@ class Result:
     splits: np.ndarray  # (S, 2)
     faces: np.ndarray  # (G, 3)
     origins: np.ndarray  # (G,) the client's triangle that each face is part of
-    fields: dict[str, np.ndarray]  # (V + S,) "displacement" in m and "von_mises" in Pa; empty without an analysis
-    report: Report
+    # (V + S,) "displacement" in m and "von_mises" in Pa, or nothing without an analysis. For a flow: "cp",
+    # "pressure" in Pa above the ambient, and (V + S, 3) "wall_shear" in Pa, along the air beside the surface.
+    fields: dict[str, np.ndarray]
+    report: Report | FlowReport
+    # For a flow, around the object: (N, 3) "points" in m, (N, 3) "velocity" in m/s and (N,) "pressure" in Pa.
+    air: dict[str, np.ndarray] = field(default_factory=dict)
 
 
-Event = Progress | Frame | Result
+Event = Progress | Frame | Convergence | Result

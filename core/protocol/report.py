@@ -1,8 +1,9 @@
-"""The figures of a finished optimization: in SI units, and measured on the delivered mesh."""
+"""The figures of a finished job: in SI units, and measured on the delivered mesh."""
 
 from dataclasses import dataclass
 
 REPORT_FORMAT = 1
+FLOW_REPORT_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,30 @@ class Report:
     assumptions: tuple[str, ...]  # sentences: supports, load, symmetry, the thickness given to sheets
     warnings: tuple[str, ...]  # sentences: an implausible size, an analysis that could not be made
     format: int = REPORT_FORMAT
+
+
+@dataclass(frozen=True)
+class FlowReport:
+    """Drag is along the wind, lift is square to it and upwards, and the side force is along lift x drag."""
+
+    cd: float  # the three coefficients are over the dynamic pressure and the frontal area
+    cl: float
+    frontal_area: float  # m², seen along the wind
+    drag: float  # N
+    lift: float
+    side_force: float
+    friction_drag: float  # N, the part of the drag that is not pressure
+    pitching_moment: float  # N m about the centre of the object's box, nose up
+    cd_spread: float  # the standard deviation of Cd over the iterations that were averaged
+    wind: tuple[float, float, float]  # the unit vector along which the air moves, in the object's coordinates
+    speed: float  # m/s
+    density: float  # kg/m³
+    reynolds: float  # over the object's longest side
+    source: str  # the solver and its version
+    quality: str
+    cells: int
+    iterations: int
+    seconds: float
+    assumptions: tuple[str, ...]  # sentences: wind, ground, symmetry, the thickness given to sheets
+    warnings: tuple[str, ...]  # sentences: an implausible size, a flow that never settled
+    format: int = FLOW_REPORT_FORMAT

@@ -33,6 +33,8 @@ def setting(default: Any, spec: Spec) -> Any:
 
 
 DEVICE = Spec("Device", "Where to compute", {"auto": "Auto", "cpu": "CPU", "cuda": "CUDA"})
+UP = Spec("Up", "The axis that points away from the ground", _AXIS_LABELS)
+KEEP_TOPOLOGY = Spec("Keep Topology", "Never subdivide a face, even one too large to bend or to show a field")
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,10 @@ class OptimizeSettings(Settings):
         Spec("Force", "Total load; 0 assumes one to suit the size and gives no safety factor", None, (0, 1e12), "N"),
     )
     direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
-    up: str = setting("+z", Spec("Up", "The axis that points away from the ground", _AXIS_LABELS))
+    up: str = setting("+z", UP)
     keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
     keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
-    keep_topology: bool = setting(False, Spec("Keep Topology", "Never subdivide a face, even one too large to bend"))
+    keep_topology: bool = setting(False, KEEP_TOPOLOGY)
     resolution: int = setting(
         64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
     )
@@ -73,6 +75,33 @@ class OptimizeSettings(Settings):
     seed: int = setting(
         0, Spec("Seed", "The same seed gives the same result, exactly so on the CPU", limits=(0, 2**31 - 1))
     )
+
+
+@dataclass(frozen=True)
+class FlowSettings(Settings):
+    """The air around the object."""
+
+    wind: str = setting("auto", Spec("Wind", "The direction in which the air moves", {"auto": "Auto", **_AXIS_LABELS}))
+    flip: bool = setting(False, Spec("Flip", "Reverse the wind"))
+    yaw: float = setting(
+        0.0, Spec("Yaw", "Turn the wind about the up axis, anticlockwise from above", None, (-180, 180), "°")
+    )
+    pitch: float = setting(
+        0.0, Spec("Pitch", "Angle of attack: the air comes from below when it is positive", None, (-90, 90), "°")
+    )
+    speed: float = setting(30.0, Spec("Speed", "The air's speed past the object", None, (0.1, 120), "m/s"))
+    density: float = setting(1.225, Spec("Air Density", "1.225 at sea level and 15 °C", None, (0.01, 10), "kg/m³"))
+    ground: bool = setting(True, Spec("Ground", "The object travels over the ground; turn this off for one that flies"))
+    clearance: float = setting(
+        0.0, Spec("Clearance", "How far the ground lies under the lowest point", None, (0, 1e4), "m")
+    )
+    up: str = setting("+z", UP)
+    keep_topology: bool = setting(False, KEEP_TOPOLOGY)
+
+
+@dataclass(frozen=True)
+class VerifySettings(FlowSettings):
+    quality: str = setting("quick", Spec("Quality", "How fine a mesh to simulate", {"quick": "Quick", "fine": "Fine"}))
 
 
 def specs(settings: type) -> dict[str, Spec]:
