@@ -1,4 +1,4 @@
-"""The evaluation objects: a folder whose `index.csv` gives each file's kind, author, up axis and metres per unit."""
+"""The evaluation objects: a folder whose `index.csv` gives each file's kind, author, axes and metres per unit."""
 
 import csv
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ class Entry:
     author: str
     up: str
     metres_per_unit: float
+    nose: str  # the axis that it faces; empty where it has no front
 
     @property
     def name(self) -> str:
@@ -31,6 +32,13 @@ def entries(folder: Path, kinds: tuple[str, ...] = ()) -> list[Entry]:
     with (folder / "index.csv").open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if not kinds or row["kind"] in kinds]
     return [
-        Entry(folder / row["file"], row["kind"], row["author"], row["up"] or "+z", float(row["metres_per_unit"] or 1))
+        Entry(
+            folder / row["file"],
+            row["kind"],
+            row["author"],
+            row["up"] or "+z",
+            float(row["metres_per_unit"] or 1),
+            row["nose"],
+        )
         for row in rows
     ]
