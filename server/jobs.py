@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.events import Progress
-from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.settings import Settings
 from ..core.protocol.wire import encode_event
 from .worker import News, Order, Worker
 
@@ -24,7 +24,7 @@ class Limits:
 
 
 class Job:
-    def __init__(self, settings: OptimizeSettings, size: int) -> None:
+    def __init__(self, settings: Settings, size: int) -> None:
         self.settings = settings
         self.size = size
         self.received = 0
@@ -39,8 +39,8 @@ class Job:
         self._changed = asyncio.Event()
 
     def publish(self, news: News, message: bytes) -> None:
-        if news is News.FRAME:  # a slow reader gets the newest frame, not a backlog
-            self._unread = [entry for entry in self._unread if entry[1] is not News.FRAME]
+        if news is News.SNAPSHOT:  # a slow reader gets the newest, not a backlog
+            self._unread = [entry for entry in self._unread if entry[1] is not News.SNAPSHOT]
         self._count += 1
         self._unread.append((self._count, news, message))
         self.finished = news is News.RESULT
@@ -75,7 +75,7 @@ class JobQueue:
         self._waiting: asyncio.Queue[Job] = asyncio.Queue()
         self._busy = False
 
-    def create(self, name: str, settings: OptimizeSettings, size: int) -> None:
+    def create(self, name: str, settings: Settings, size: int) -> None:
         if size > self._limits.upload_bytes:
             limit = self._limits.upload_bytes / 2**20
             raise RefusalError(f"The mesh takes {size / 2**20:.0f} MiB, over the limit of {limit:g} MiB: simplify it.")
@@ -153,10 +153,10 @@ class JobQueue:
                 stop_sent = True
                 self._worker.send(Order.STOP)
             news, content = await asyncio.to_thread(self._worker.receive, _TICK_SECONDS)
-            if news in (News.PROGRESS, News.FRAME, News.RESULT):
+            if news in (News.PROGRESS, News.SNAPSHOT, News.RESULT):
                 job.publish(news, content)
             elif news in (News.REFUSED, News.FAILED):
                 job.fail(RefusalError(content) if news is News.REFUSED else ServerError(content))
-            if news not in (None, News.PROGRESS, News.FRAME):
+            if news not in (None, News.PROGRESS, News.SNAPSHOT):
                 return news is not News.FAILED
         return False

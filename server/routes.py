@@ -3,20 +3,23 @@
 from dataclasses import fields
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Union
 
 from fastapi import Depends, FastAPI, HTTPException, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, RootModel, Tag, create_model
 from starlette.requests import ClientDisconnect
 from starlette.types import Lifespan
 
 from ..core.protocol.discovery import PRODUCT, PROTOCOL, Address
 from ..core.protocol.errors import RefusalError, ServerError
-from ..core.protocol.settings import OptimizeSettings, specs
+from ..core.protocol.kinds import KINDS
+from ..core.protocol.settings import specs
 from .guard import Guard
 from .jobs import Job, JobQueue
+
+_DEFAULT_KIND = "optimize"
 
 JobName = Annotated[str, Path(pattern="^[0-9a-f]{32}$", description="Random, and chosen by the client")]
 
@@ -33,12 +36,24 @@ def _settings_model(settings: type) -> type[BaseModel]:
     return create_model(settings.__name__, __config__=ConfigDict(extra="forbid"), **described)
 
 
-_Settings = _settings_model(OptimizeSettings)
+def _request_model(kind: str) -> Any:
+    described: dict[str, Any] = {
+        "kind": (Literal[kind], kind if kind == _DEFAULT_KIND else ...),
+        "settings": _settings_model(KINDS[kind]),
+        "size": (int, Field(gt=0, description="The length of the encoded body, in bytes")),
+    }
+    return Annotated[create_model(f"{kind.capitalize()}Request", **described), Tag(kind)]
 
 
-class JobRequest(BaseModel):
-    settings: _Settings  # pyright: ignore[reportInvalidTypeForm]
-    size: int = Field(gt=0, description="The length of the encoded body, in bytes")
+def _kind(request: object) -> str:
+    return str(request.get("kind", _DEFAULT_KIND)) if isinstance(request, dict) else _DEFAULT_KIND
+
+
+class JobRequest(RootModel[Any]):
+    root: Annotated[
+        Union[*map(_request_model, KINDS)],  # pyright: ignore[reportInvalidTypeForm]
+        Discriminator(_kind, custom_error_type="kind", custom_error_message=f"kind is none of {', '.join(KINDS)}"),
+    ]
 
 
 def create_app(address: Address, queue: JobQueue, lifespan: Lifespan[FastAPI]) -> FastAPI:
@@ -62,7 +77,8 @@ def create_app(address: Address, queue: JobQueue, lifespan: Lifespan[FastAPI]) -
 
     @app.put("/jobs/{name}", status_code=HTTPStatus.NO_CONTENT)
     async def create(name: JobName, request: JobRequest) -> None:
-        queue.create(name, OptimizeSettings(**request.settings.model_dump()), request.size)
+        asked = request.root
+        queue.create(name, KINDS[asked.kind](**asked.settings.model_dump()), asked.size)
 
     @app.put("/jobs/{name}/body", status_code=HTTPStatus.NO_CONTENT)
     async def upload(job: Annotated[Job, known], offset: Annotated[int, Query(ge=0)], request: Request) -> None:

@@ -6,18 +6,20 @@ import os
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from contextlib import closing
 from enum import Enum, auto
 from multiprocessing.connection import Connection
+from types import ModuleType
 from typing import Any
 
 from ..core.protocol.errors import RefusalError
-from ..core.protocol.events import Event, Frame, Result
-from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.events import Result, Snapshot
+from ..core.protocol.kinds import kind_of
+from ..core.protocol.settings import Settings
 from ..core.protocol.wire import decode_body, encode_event
 from .failures import describe_error, describe_exit
 
-ENGINE = "fairform.core.optimization"  # a module with `warm_up` and `optimize`
+ENGINE = "fairform.server.engine"  # a module with `warm_up`, and a function named for each kind of job
 
 
 class Order(Enum):
@@ -33,7 +35,7 @@ class News(Enum):
 
     READY = auto()  # with the device's name
     PROGRESS = auto()  # with the encoded event, like the next two
-    FRAME = auto()
+    SNAPSHOT = auto()
     RESULT = auto()
     REFUSED = auto()  # with a sentence
     FAILED = auto()  # with a sentence; the process is then of no more use
@@ -85,7 +87,7 @@ class Worker:
 
 
 class _Cancelled(BaseException):
-    """Unwinds the optimizer from wherever it asks whether to stop."""
+    """Unwinds the engine from wherever it asks whether to stop."""
 
 
 def _work(pipe: Connection, engine_name: str) -> None:
@@ -97,7 +99,7 @@ def _work(pipe: Connection, engine_name: str) -> None:
         while True:
             order, content = pipe.recv()
             if order is Order.RUN:  # any other order came too late for its job
-                pipe.send(_run(pipe, engine.optimize, *content))
+                pipe.send(_run(pipe, engine, *content))
             del content
     except (EOFError, BrokenPipeError):
         return
@@ -108,9 +110,7 @@ def _work(pipe: Connection, engine_name: str) -> None:
         pipe.send((News.FAILED, describe_error(error)))
 
 
-def _run(
-    pipe: Connection, optimize: Callable[..., Iterator[Event]], settings: OptimizeSettings, upload: bytearray
-) -> tuple[News, object]:
+def _run(pipe: Connection, engine: ModuleType, settings: Settings, upload: bytearray) -> tuple[News, object]:
     stopped = False
 
     def stop() -> bool:
@@ -122,16 +122,18 @@ def _run(
         return stopped
 
     try:
-        for event in optimize(decode_body(upload), settings, stop):
-            if isinstance(event, Result):
-                return News.RESULT, encode_event(event)
-            pipe.send((News.FRAME if isinstance(event, Frame) else News.PROGRESS, encode_event(event)))
-            stop()
+        # Closed before the job is said to have ended, so that its processes and scratch files are gone by then.
+        with closing(getattr(engine, kind_of(settings))(decode_body(upload), settings, stop)) as events:
+            for event in events:
+                if isinstance(event, Result):
+                    return News.RESULT, encode_event(event)
+                pipe.send((News.SNAPSHOT if isinstance(event, Snapshot) else News.PROGRESS, encode_event(event)))
+                stop()
     except _Cancelled:
         return News.CANCELLED, None
     except RefusalError as refusal:
         return News.REFUSED, str(refusal)
-    raise RuntimeError("the optimizer ended without a result")
+    raise RuntimeError("the engine ended without a result")
 
 
 def _die_with_server() -> None:

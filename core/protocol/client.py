@@ -10,10 +10,11 @@ from http import HTTPStatus
 from .body import Body
 from .discovery import CHUNK_BYTES, installed_server, read_address, record_server, shared_address_file
 from .errors import NO_SERVER, ServerError
-from .events import Event, Frame, Progress, Result
+from .events import Event, Progress, Result, Snapshot
+from .kinds import kind_of
 from .launch import PrivateServer
 from .link import AbsentError, Link, Pause, StrangerError
-from .settings import OptimizeSettings
+from .settings import Settings
 from .wire import decode_event, encode_body
 
 __all__ = ["Job", "ServerError", "Session", "installed_server", "record_server"]
@@ -32,8 +33,8 @@ class Session:
         self._server: PrivateServer | None = None
         self._jobs: list[Job] = []
 
-    def submit(self, body: Body, settings: OptimizeSettings) -> "Job":
-        """Returns at once: the work is done by the job's `poll` or `wait`."""
+    def submit(self, body: Body, settings: Settings) -> "Job":
+        """The type of the settings picks the kind of job. Returns at once: `poll` or `wait` does the work."""
         job = Job(self._connect(), encode_body(body), settings)
         self._jobs = [*(other for other in self._jobs if not other.done), job]
         return job
@@ -90,11 +91,9 @@ class Session:
 
 
 class Job:
-    """One optimization. `Progress` events made on this side, before the server has spoken, name no device."""
+    """One job. `Progress` events made on this side, before the server has spoken, name no device."""
 
-    def __init__(
-        self, connecting: Generator[Progress | Pause, None, Link], upload: bytes, settings: OptimizeSettings
-    ) -> None:
+    def __init__(self, connecting: Generator[Progress | Pause, None, Link], upload: bytes, settings: Settings) -> None:
         self._path = f"/jobs/{uuid.uuid4().hex}"
         self._link: Link | None = None
         self._steps = self._run(connecting, upload, settings)
@@ -110,12 +109,12 @@ class Job:
         return self._done
 
     def poll(self) -> list[Event]:
-        """Advance a little and return what is new, with at most one `Frame`. Raises `RefusalError` or `ServerError`."""
+        """Advance a little and return what is new, with one `Snapshot` at most. Raises as `wait` does."""
         events: list[Event] = []
         deadline = time.monotonic() + _POLL_SECONDS
         while not self._done and (step := self._advance()) is not Pause.IDLE:
-            if isinstance(step, Frame):
-                events = [event for event in events if not isinstance(event, Frame)]
+            if isinstance(step, Snapshot):
+                events = [event for event in events if not isinstance(event, Snapshot)]
             if not isinstance(step, Pause):
                 events.append(step)
             if time.monotonic() > deadline:
@@ -123,7 +122,10 @@ class Job:
         return events
 
     def wait(self, on_event: Callable[[Event], object] | None = None) -> Result:
-        """Block until the result, passing every event to `on_event`, the result too. Any exception cancels the job."""
+        """Block until the result, passing every event to `on_event`, the result too.
+
+        Raises `RefusalError` or `ServerError`. Any exception cancels the job.
+        """
         self._hold = _HOLD_SECONDS
         try:
             while not self._done:
@@ -166,11 +168,12 @@ class Job:
         return step
 
     def _run(
-        self, connecting: Generator[Progress | Pause, None, Link], upload: bytes, settings: OptimizeSettings
+        self, connecting: Generator[Progress | Pause, None, Link], upload: bytes, settings: Settings
     ) -> Generator[Event | Pause, None, None]:
         link = self._link = yield from connecting
         yield Progress("Sending the mesh", "")
-        yield from link.request("PUT", self._path, json={"settings": asdict(settings), "size": len(upload)})
+        request = {"kind": kind_of(settings), "settings": asdict(settings), "size": len(upload)}
+        yield from link.request("PUT", self._path, json=request)
         for offset in range(0, len(upload), CHUNK_BYTES):
             chunk = upload[offset : offset + CHUNK_BYTES]
             yield from link.request("PUT", f"{self._path}/body", params={"offset": offset}, data=chunk)

@@ -53,3 +53,4 @@ class Result:
 
 
 Event = Progress | Frame | Convergence | Result
+Snapshot = Frame | Convergence  # each replaces the one before it, so a slow reader is given only the newest

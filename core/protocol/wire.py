@@ -13,12 +13,13 @@ import numpy as np
 
 from .body import Body
 from .errors import RefusalError
-from .events import Event, Frame, Progress, Result
-from .report import Figures, Report
+from .events import Convergence, Event, Frame, Progress, Result
+from .report import Figures, FlowReport, Report
 
 _MAGIC = b"FAIR"
 _PREFIX = struct.Struct("<4sIQQ")  # magic, CRC-32 of what follows the prefix, its length, the header's length
 _FIELD = "field:"
+_AIR = "air:"
 
 Arrays = dict[str, np.ndarray]
 
@@ -38,9 +39,13 @@ def encode_event(event: Event) -> bytes:
             return _pack({"progress": asdict(event)}, {})
         case Frame(cycle, fraction, ratio, positions):
             return _pack({"frame": {"cycle": cycle, "fraction": fraction, "ratio": ratio}}, {"positions": positions})
-        case Result(positions, splits, faces, origins, fields, report):
-            mesh = {"positions": positions, "splits": splits, "faces": faces, "origins": origins}
-            return _pack({"result": asdict(report)}, mesh | {_FIELD + name: array for name, array in fields.items()})
+        case Convergence(fraction, cd, cl):
+            return _pack({"convergence": {"fraction": fraction}}, {"cd": cd, "cl": cl})
+        case Result(positions, splits, faces, origins, fields, report, air):
+            arrays = {"positions": positions, "splits": splits, "faces": faces, "origins": origins}
+            arrays |= {_FIELD + name: array for name, array in fields.items()}
+            arrays |= {_AIR + name: array for name, array in air.items()}
+            return _pack({"result": asdict(report), "flow": isinstance(report, FlowReport)}, arrays)
 
 
 def decode_event(message: bytes | bytearray) -> Event:
@@ -49,11 +54,22 @@ def decode_event(message: bytes | bytearray) -> Event:
             return Progress(**values["progress"])
         if "frame" in values:
             return Frame(**values["frame"], positions=arrays["positions"])
-        fields = {name.removeprefix(_FIELD): arrays.pop(name) for name in list(arrays) if name.startswith(_FIELD)}
-        report = _with_tuples(values["result"])
-        for name in ("original", "optimized"):
-            report[name] = Figures(**_with_tuples(report[name]))
-        return Result(**arrays, fields=fields, report=Report(**report))
+        if "convergence" in values:
+            return Convergence(**values["convergence"], cd=arrays["cd"], cl=arrays["cl"])
+        fields, air = _taken(arrays, _FIELD), _taken(arrays, _AIR)
+        record = _with_tuples(values["result"])
+        report = FlowReport(**record) if values["flow"] else _report(record)
+        return Result(**arrays, fields=fields, report=report, air=air)
+
+
+def _taken(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(prefix): arrays.pop(name) for name in list(arrays) if name.startswith(prefix)}
+
+
+def _report(record: dict[str, Any]) -> Report:
+    for name in ("original", "optimized"):
+        record[name] = Figures(**_with_tuples(record[name]))
+    return Report(**record)
 
 
 def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,15 @@
-"""Stands in for the optimizer where a test needs it to hang, crash or flood. The seed picks the behaviour."""
+"""Stands in for the engine where a test needs it to hang, crash or flood. The seed, or the yaw, picks the script."""
 
 import itertools
 import os
+import tempfile
 import time
 
 import numpy as np
 
 from fairform.core.protocol.errors import RefusalError
-from fairform.core.protocol.events import Frame, Progress, Result
-from fairform.core.protocol.report import Figures, Report
+from fairform.core.protocol.events import Convergence, Frame, Progress, Result
+from fairform.core.protocol.report import Figures, FlowReport, Report
 
 FINISH, ENDLESS, HANG, CRASH, EXHAUST, RAISE, REFUSE, FLOOD = range(8)
 
@@ -19,9 +20,8 @@ def warm_up():
     return "test"
 
 
-def optimize(body, settings, stop):
+def _steps(script, stop):
     """Names its process as the device, so that a test can tell one worker from the next."""
-    script = settings.seed
     yield Progress("Working", str(os.getpid()))
     if script == HANG:
         time.sleep(600)
@@ -33,12 +33,45 @@ def optimize(body, settings, stop):
         raise ZeroDivisionError("a bug")
     if script == REFUSE:
         raise RefusalError("Nothing is supported: [bold]Füße[/bold] is empty.")
-    for cycle in itertools.count(1) if script == ENDLESS else range(1, 201 if script == FLOOD else 2):
-        yield Frame(cycle, 0.5, 0.75, body.vertices + cycle)
+    for step in itertools.count(1) if script == ENDLESS else range(1, 201 if script == FLOOD else 2):
+        yield step
         if script == ENDLESS:
             time.sleep(0.01)
         if stop():
             break
+
+
+def optimize(body, settings, stop):
+    for cycle in _steps(settings.seed, stop):
+        yield cycle if isinstance(cycle, Progress) else Frame(cycle, 0.5, 0.75, body.vertices + cycle)
     figures = Figures((1, 1, 1), 1, 1)
     report = Report("volume", "fcso", 1, 0.5, 0.5, True, None, 0, cycle, str(os.getpid()), "", figures, figures, (), ())
     yield Result(body.vertices / 2, np.empty((0, 2), int), body.faces, np.arange(len(body.faces)), {}, report)
+
+
+def verify(body, settings, stop):
+    """Cp falls from 1 to -1 along x. Like the real one it holds a scratch folder, named for its process."""
+    with tempfile.TemporaryDirectory(prefix=f"scripted-{os.getpid()}-"):
+        for step in _steps(int(settings.yaw), stop):
+            yield step if isinstance(step, Progress) else Convergence(0.5, np.full(step, 0.3), np.full(step, -0.1))
+    positions, faces, origins = body.vertices, body.faces, np.arange(len(body.faces))
+    splits = np.empty((0, 2), int)
+    if not settings.keep_topology:
+        splits = faces[:1, :2]
+        positions = np.vstack([positions, positions[splits].mean(1)])
+        first, second = (faces == end for end in splits[0])
+        cut = first.any(1) & second.any(1)
+        halves = np.where(first & cut[:, None], len(body.vertices), faces), np.where(second, len(body.vertices), faces)
+        faces, origins = np.vstack([halves[0], halves[1][cut]]), np.concatenate([origins, origins[cut]])
+    cp = 1 - 2 * (positions[:, 0] - positions[:, 0].min()) / np.ptp(positions[:, 0])
+    fields = {
+        "cp": cp,
+        "pressure": cp * settings.density * settings.speed**2 / 2,
+        "wall_shear": np.outer(cp, (1, 2, 3)),
+    }
+    air = {"points": 2 * positions[:3], "velocity": np.eye(3) * settings.speed, "pressure": np.arange(3.0)}
+    report = FlowReport(
+        *(0.3, -0.1, 2.0, 330.0, -110.0, 0.0, 30.0, 5.0, 0.002, (1.0, 0.0, 0.0), settings.speed, settings.density, 2e6),
+        *(str(os.getpid()), settings.quality, 1000, step, 0.5, (f"Up is {settings.up}.",), ("It never settled.",)),
+    )
+    yield Result(positions, splits, faces, origins, fields, report, air)

@@ -1,0 +1,12 @@
+"""The kinds of job. A kind's name is what a request says, and what the server's engine calls its function."""
+
+from .settings import OptimizeSettings, Settings, VerifySettings
+
+KINDS: dict[str, type[Settings]] = {"optimize": OptimizeSettings, "verify": VerifySettings}
+
+
+def kind_of(settings: Settings) -> str:
+    for name, declared in KINDS.items():
+        if type(settings) is declared:  # exactly, since one kind's settings may extend another's
+            return name
+    raise TypeError(f"No job takes {type(settings).__name__}.")
