@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from ..core.protocol.errors import RefusalError, ServerError
-from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.settings import OptimizeSettings, VerifySettings
 from ..core.training.recipe import Recipe
 from .options import with_settings
 
 app = typer.Typer(
-    help="Make any modelled object lighter or stiffer.",
+    help="Make any modelled object lighter or stiffer, or find the air's pressure on it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -21,16 +21,34 @@ app = typer.Typer(
 
 Corners = tuple[float, float, float, float, float, float]
 _CORNERS = "X0 Y0 Z0 X1 Y1 Z1"
+_DEFAULT_UP = "+z, or +y for glTF"
+
+Source = Annotated[Path, typer.Argument(metavar="IN", help="A .glb, .gltf, .obj, .stl, .ply or .off file.")]
+ReportFile = Annotated[Path | None, typer.Option(help="Write the figures to this JSON file.")]
+Unit = Annotated[str | None, typer.Option(help="The file's unit: m, cm, mm, in or ft. Default: m.")]
+Length = Annotated[float | None, typer.Option(help="The longest side in metres, in place of --unit.")]
+FlowOutput = Annotated[
+    Path, typer.Option("--output", "-o", metavar="OUT", help="The result: a .glb, .gltf, .ply, .vtp or .npz file.")
+]
+CpLimit = Annotated[
+    float | None, typer.Option(help="The colours run from blue at minus this Cp to red at plus this Cp. Default: 1.")
+]
+
+
+def _given(settings: dict[str, Any], source: Path | None = None) -> dict[str, Any]:
+    """The options that were typed, over the up axis that the source's format prescribes."""
+    implied = {"up": "+y"} if source and source.suffix.lower() in (".glb", ".gltf") else {}
+    return implied | {name: value for name, value in settings.items() if value is not None}
 
 
 @app.command()
-@with_settings(OptimizeSettings, up="+z, or +y for glTF")
+@with_settings(OptimizeSettings, up=_DEFAULT_UP)
 def optimize(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A .glb, .gltf, .obj, .stl, .ply or .off file.")],
+    source: Source,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The result, in any of those formats.")],
-    report: Annotated[Path | None, typer.Option(help="Write the figures to this JSON file.")] = None,
-    unit: Annotated[str | None, typer.Option(help="The file's unit: m, cm, mm, in or ft. Default: m.")] = None,
-    length: Annotated[float | None, typer.Option(help="The longest side in metres, in place of --unit.")] = None,
+    report: ReportFile = None,
+    unit: Unit = None,
+    length: Length = None,
     support_box: Annotated[
         Corners | None,
         typer.Option(metavar=_CORNERS, help="Hold the vertices in this box, in file coordinates. Default: the feet."),
@@ -42,12 +60,28 @@ def optimize(
     **settings: Any,
 ) -> None:
     """Optimize a mesh file. The result keeps its coordinates, units, parts and materials."""
-    from .file_job import Placement, optimize_file
+    from .file_job import Outputs, Placement, optimize_file
 
-    given = {name: value for name, value in settings.items() if value is not None}
-    if source.suffix.lower() in (".glb", ".gltf"):
-        given.setdefault("up", "+y")
-    optimize_file(source, output, report, Placement(unit, length, support_box, load_box), OptimizeSettings(**given))
+    placement = Placement(unit, length, support_box, load_box)
+    optimize_file(source, Outputs(output, report), placement, OptimizeSettings(**_given(settings, source)))
+
+
+@app.command()
+@with_settings(VerifySettings, up=_DEFAULT_UP)
+def verify(
+    source: Source,
+    output: FlowOutput,
+    report: ReportFile = None,
+    unit: Unit = None,
+    length: Length = None,
+    cp_limit: CpLimit = None,
+    **settings: Any,
+) -> None:
+    """Simulate the air around a mesh file with OpenFOAM: pressure on the surface, drag and lift."""
+    from .file_job import Outputs, Placement, flow_file
+
+    placement = Placement(unit, length)
+    flow_file(source, Outputs(output, report), placement, VerifySettings(**_given(settings, source)), cp_limit)
 
 
 @app.command()
@@ -65,7 +99,7 @@ def train(
     """Train the shape prior: its autoencoder, then its flow."""
     from .training_job import train_to_file
 
-    train_to_file(output, meshes, workspace, Recipe(**{k: value for k, value in settings.items() if value is not None}))
+    train_to_file(output, meshes, workspace, Recipe(**_given(settings)))
 
 
 @app.command()

@@ -1,24 +1,30 @@
-"""One optimization from a file to a file, in this process."""
+"""One job from a file to a file, in this process."""
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from ..core.files.flow_writing import flow_files, flow_model
 from ..core.files.model import Model
 from ..core.files.reading import read_model
 from ..core.files.reshaping import reshape
 from ..core.files.writing import check_destinations, model_files, write_files
 from ..core.protocol.body import Body
+from ..core.protocol.colormap import CP_LIMIT
 from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.events import Result
-from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.kinds import kind_of
+from ..core.protocol.settings import FlowSettings, OptimizeSettings, Settings
 from ..core.protocol.size import size_warning
-from . import terminal
+from . import engine, terminal
 from .failures import describe_error, is_out_of_memory
+from .signals import unwinding
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _BOX_SLACK = 1e-6  # of the object's length, since a typed 0.1 is not a file's float32 0.1
@@ -42,14 +48,45 @@ class Placement:
             raise RefusalError(f"The length cannot be {self.length}: give the longest side in metres.")
 
 
-def optimize_file(
-    source: Path, output: Path, report_path: Path | None, placement: Placement, settings: OptimizeSettings
-) -> None:
-    model = read_model(source)
-    reports = [] if report_path is None else [report_path]
-    # A rehearsal finds whatever would stop the result from being written, before any time is spent on it.
-    check_destinations([*model_files(model, output), *reports], model.sources)
+@dataclass(frozen=True)
+class Outputs:
+    result: Path
+    report: Path | None = None
 
+    def check(self, files: Iterable[Path], model: Model) -> None:
+        check_destinations([*files, *filter(None, [self.report])], model.sources)
+
+
+def optimize_file(source: Path, outputs: Outputs, placement: Placement, settings: OptimizeSettings) -> None:
+    model = read_model(source)
+    # A rehearsal finds whatever would stop the result from being written, before any time is spent on it.
+    outputs.check(model_files(model, outputs.result), model)
+
+    def files(result: Result, metres_per_unit: float) -> dict[Path, bytes]:
+        reshaped, fields = reshape(model, result, metres_per_unit)
+        return model_files(reshaped, outputs.result, fields)
+
+    _run(model, outputs, placement, settings, files)
+
+
+def flow_file(
+    source: Path, outputs: Outputs, placement: Placement, settings: FlowSettings, cp_limit: float | None
+) -> None:
+    limit = CP_LIMIT if cp_limit is None else cp_limit
+    if not 0 < limit < math.inf:
+        raise RefusalError(f"The colours cannot end at a Cp of {limit}: give --cp-limit a positive number.")
+    model = flow_model(read_model(source), outputs.result)
+    outputs.check([outputs.result], model)
+    _run(model, outputs, placement, settings, partial(flow_files, model, path=outputs.result, cp_limit=limit))
+
+
+def _run(
+    model: Model,
+    outputs: Outputs,
+    placement: Placement,
+    settings: OptimizeSettings | FlowSettings,
+    files: Callable[[Result, float], dict[Path, bytes]],
+) -> None:
     body, metres_per_unit, length = _placed(model, placement)
     warnings = [*model.warnings, *filter(None, [size_warning(length)])]
     if model.document and any("targets" in primitive for primitive in model.document.primitives()):
@@ -57,13 +94,13 @@ def optimize_file(
         warnings.append("No face is subdivided, since the file's morph targets would no longer fit.")
     terminal.warn(warnings)
 
-    result = _compute(body, settings)
-    report = replace(result.report, warnings=_distinct([*warnings, *result.report.warnings]))
-    reshaped, fields = reshape(model, result, metres_per_unit)
-    text = json.dumps(asdict(report), indent=2, default=lambda scalar: scalar.item()) + "\n"
-    write_files(model_files(reshaped, output, fields) | dict.fromkeys(reports, text.encode()))
+    with unwinding():
+        result = _compute(body, settings)
+        report = replace(result.report, warnings=_distinct([*warnings, *result.report.warnings]))
+        text = json.dumps(asdict(report), indent=2, default=lambda scalar: scalar.item()) + "\n"
+        write_files(files(result, metres_per_unit) | ({outputs.report: text.encode()} if outputs.report else {}))
     terminal.warn(report.warnings[len(warnings) :])
-    terminal.summarize(report, output)
+    terminal.summarize(report, outputs.result)
 
 
 def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
@@ -87,12 +124,11 @@ def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
     return Body(model.vertices * scale, model.faces, support, load), scale, side * scale
 
 
-def _compute(body: Body, settings: OptimizeSettings) -> Result:
-    with terminal.progress() as show:
-        from ..core.optimization import optimize  # takes seconds, so every refusal that can comes first
-
+def _compute(body: Body, settings: Settings) -> Result:
+    events: engine.Events = getattr(engine, kind_of(settings))(body, settings, lambda: False)
+    with terminal.progress() as show, closing(events):
         try:
-            for event in optimize(body, settings):
+            for event in events:
                 if isinstance(event, Result):
                     return event
                 show(event)
@@ -100,7 +136,7 @@ def _compute(body: Body, settings: OptimizeSettings) -> Result:
             if is_out_of_memory(error):
                 raise ServerError(describe_error(error)) from error
             raise
-    raise RuntimeError("the optimizer ended without a result")
+    raise RuntimeError("the engine ended without a result")
 
 
 def _distinct(sentences: Iterable[str]) -> tuple[str, ...]:

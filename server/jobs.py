@@ -137,7 +137,7 @@ class JobQueue:
                 return False
             if news is None and not announced:
                 announced = True
-                job.announce("Loading the optimizer", None)
+                job.announce("Warming up", None)
         return not job.dropped
 
     async def _run(self, job: Job) -> bool:

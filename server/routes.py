@@ -1,9 +1,11 @@
 """The HTTP interface. Every route can be repeated without harm, and none names a file."""
 
+import operator
 from dataclasses import fields
+from functools import reduce
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Annotated, Any, Literal, Union
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, FastAPI, HTTPException, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -51,7 +53,7 @@ def _kind(request: object) -> str:
 
 class JobRequest(RootModel[Any]):
     root: Annotated[
-        Union[*map(_request_model, KINDS)],  # pyright: ignore[reportInvalidTypeForm]
+        reduce(operator.or_, map(_request_model, KINDS)),  # pyright: ignore[reportInvalidTypeForm]
         Discriminator(_kind, custom_error_type="kind", custom_error_message=f"kind is none of {', '.join(KINDS)}"),
     ]
 

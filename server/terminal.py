@@ -9,8 +9,8 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from ..core.protocol.events import Frame, Progress
-from ..core.protocol.report import Report
+from ..core.protocol.events import Frame, Progress, Snapshot
+from ..core.protocol.report import FlowReport, Report
 
 _FIGURES = {
     "volume": "Volume (m^3)",
@@ -20,10 +20,21 @@ _FIGURES = {
     "peak_stress": "Peak stress (Pa)",
     "safety_factor": "Safety factor",
 }
+_FLOW_FIGURES = {
+    "cd": "Cd",
+    "cl": "Cl",
+    "frontal_area": "Frontal area (m^2)",
+    "drag": "Drag (N)",
+    "friction_drag": "Friction drag (N)",
+    "lift": "Lift (N)",
+    "side_force": "Side force (N)",
+    "pitching_moment": "Pitching moment (N m)",
+    "reynolds": "Reynolds number",
+}
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[Progress | Frame], None]]:
+def progress() -> Iterator[Callable[[Progress | Snapshot], None]]:
     console = Console(stderr=True)
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),
@@ -31,13 +42,16 @@ def progress() -> Iterator[Callable[[Progress | Frame], None]]:
         rich.progress.TimeElapsedColumn(),
     )
     with rich.progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Loading the optimizer", total=1)
+        task = bar.add_task("Starting", total=1)
 
-        def show(event: Progress | Frame) -> None:
+        def show(event: Progress | Snapshot) -> None:
             if isinstance(event, Frame):
                 bar.update(task, description=f"Cycle {event.cycle}: {event.ratio - 1:+.0%}", completed=event.fraction)
-            else:
-                bar.update(task, description=f"{event.stage} on {event.device}")
+            elif isinstance(event, Progress):
+                bar.update(task, description=" on ".join(filter(None, (event.stage, event.device))))
+            elif len(event.cd):
+                figures = f"Iteration {len(event.cd)}: Cd {event.cd[-1]:.3f}, Cl {event.cl[-1]:.3f}"
+                bar.update(task, description=figures, completed=event.fraction)
 
         yield show
 
@@ -47,15 +61,30 @@ def warn(sentences: Iterable[str]) -> None:
         typer.echo(f"Warning: {sentence}", err=True)
 
 
-def summarize(report: Report, output: Path) -> None:
+def summarize(report: Report | FlowReport, output: Path) -> None:
+    table, outcome, run = _flow_summary(report) if isinstance(report, FlowReport) else _optimization_summary(report)
+    Console(markup=False, highlight=False).print(table)
+    typer.echo("\n".join(("", *report.assumptions, "", outcome, f"Wrote {typer.format_filename(output)} ({run}).")))
+
+
+def _optimization_summary(report: Report) -> tuple[Table, str, str]:
     table = Table("", "Before", "After", box=None, pad_edge=False)
     table.add_row("Size (m)", *(" x ".join(f"{x:.3g}" for x in of.size) for of in (report.original, report.optimized)))
     for name, label in _FIGURES.items():
         values = getattr(report.original, name), getattr(report.optimized, name)
         if values != (None, None):
             table.add_row(label, *("-" if value is None else f"{value:.4g}" for value in values))
-    Console(markup=False, highlight=False).print(table)
-    typer.echo("\n".join(("", *report.assumptions, "")))
-    outcome = "target reached." if report.reached else f"target missed. {report.limit or ''}"
-    typer.echo(f"{report.goal.capitalize()} {report.after / report.before - 1:+.1%}: {outcome}")
-    typer.echo(f"Wrote {typer.format_filename(output)} ({report.material}, {report.seconds:.1f} s on {report.device}).")
+    verdict = "target reached." if report.reached else f"target missed. {report.limit or ''}"
+    outcome = f"{report.goal.capitalize()} {report.after / report.before - 1:+.1%}: {verdict}"
+    return table, outcome, f"{report.material}, {report.seconds:.1f} s on {report.device}"
+
+
+def _flow_summary(report: FlowReport) -> tuple[Table, str, str]:
+    table = Table(box=None, pad_edge=False, show_header=False)
+    for name, label in _FLOW_FIGURES.items():
+        table.add_row(label, f"{getattr(report, name):.4g}")
+    outcome = (
+        f"Cd {report.cd:.3f} at {report.speed:g} m/s, with a spread of {report.cd_spread:.2g} over the iterations."
+    )
+    work = f"{report.cells:,} cells, {report.iterations} iterations"
+    return table, outcome, f"{report.source}, {report.quality}, {work}, {report.seconds:.1f} s"

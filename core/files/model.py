@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..protocol.colormap import to_linear
 from .gltf_document import GltfDocument
 
 NORMAL = "NORMAL"
 TANGENT = "TANGENT"
 UV = "TEXCOORD_0"  # v runs downwards
 COLOUR = "COLOR_0"  # linear, from 0 to 1
-IDENTITY = "identity"  # equal rows mark copies of one vertex of the file, which a seam has split
+IDENTITY = "identity"  # a position and a number in the file: equal rows are copies of one vertex, split by a seam
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Model:
     sources: tuple[Path, ...]  # the file, then the others that it draws on
     document: GltfDocument | None = None
     warnings: tuple[str, ...] = ()
+    listed: np.ndarray | None = None  # (N, 3) the file's vertices, where the parts hold copies that `IDENTITY` numbers
 
     @cached_property
     def vertices(self) -> np.ndarray:
@@ -77,6 +79,14 @@ class Model:
         """(F, 3) int64"""
         starts = np.cumsum([0] + [len(part.vertices) for part in self.parts])
         return np.concatenate([part.placed_faces + start for part, start in zip(self.parts, starts, strict=False)])
+
+    def as_listed(self) -> "Model":
+        """The geometry alone, as one part whose vertices are numbered as the file numbers them."""
+        vertices, faces = self.vertices, self.faces
+        if self.listed is not None:
+            numbers = np.concatenate([part.attributes[IDENTITY][:, 3] for part in self.parts]).astype(np.int64)
+            vertices, faces = self.listed, numbers[faces]
+        return Model((Part("", vertices, faces),), self.sources)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -99,8 +109,7 @@ def flip_v(uv: np.ndarray) -> np.ndarray:
 
 def from_srgb(colours: np.ndarray) -> np.ndarray:
     """A fourth column, alpha, is linear already."""
-    rgb = colours[:, :3].clip(0, 1)
-    return np.hstack([np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4), colours[:, 3:]])
+    return np.hstack([to_linear(colours[:, :3].clip(0, 1)), colours[:, 3:]])
 
 
 def to_srgb(colours: np.ndarray) -> np.ndarray:

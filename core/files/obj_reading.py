@@ -51,7 +51,8 @@ def read_obj(path: Path) -> Model:
         appearance = appearances.get(material, Appearance(material)) if material else None
         parts.append(Part(name, *_geometry(polygons, points, uvs, normals), appearance, group))
     warnings = [f"{other} is missing, so it is not copied." for other in dict.fromkeys(referred) if not other.is_file()]
-    return Model(tuple(part for part in parts if len(part.faces)), (path, *referred), warnings=tuple(warnings))
+    parts = tuple(part for part in parts if len(part.faces))
+    return Model(parts, (path, *referred), warnings=tuple(warnings), listed=points.reshape(-1, 6)[:, :3])
 
 
 def _row(keyword: str, text: str) -> list[float]:

@@ -48,6 +48,7 @@ def read_ply(path: Path) -> Model:
     by_corner = {name: values.repeat(sizes, axis=0) for name, values in _attributes(polygons).items() if name == COLOUR}
     if "texcoord" in polygons.dtype.names:
         by_corner[UV] = flip_v(_flattened(polygons["texcoord"]).astype(np.float64).reshape(len(corners), 2))
+    listed = vertices if by_corner else None
     if by_corner:
         first, inverse = distinct_rows(np.column_stack([corners, *by_corner.values()]))
         attributes[IDENTITY] = np.column_stack([vertices, np.arange(len(vertices))])
@@ -61,7 +62,7 @@ def read_ply(path: Path) -> Model:
         appearance = Appearance(images[0].stem, maps={"map_Kd": Texture(images[0].name, images[0].read_bytes())})
     warnings = ("The textures are missing or more than one, so none is copied.",) if images and not appearance else ()
     part = Part(path.stem, vertices, corners[triangles], attributes, appearance)
-    return Model((part,), (path, *images), warnings=warnings)
+    return Model((part,), (path, *images), warnings=warnings, listed=listed)
 
 
 def _parse(path: Path) -> tuple[PlyData, list[str]]:

@@ -13,6 +13,7 @@ import trimesh
 from fairform.core.protocol.body import Body
 from fairform.core.protocol.client import Session
 from fairform.core.protocol.discovery import read_address
+from fairform.server.cli import main
 
 SCRIPTED_SERVER = """
 from fairform.server.jobs import Limits
@@ -60,7 +61,7 @@ def has_ended():
 
 @pytest.fixture(scope="session")
 def scripted_server():
-    """A context manager: `fairform serve` in a given home, with scripted_engine.py as its optimizer."""
+    """A context manager: `fairform serve` in a given home, with scripted_engine.py as its engine."""
     return _scripted_server
 
 
@@ -89,6 +90,19 @@ def session():
     session = Session(answer_timeout=30)
     yield session
     session.close()
+
+
+@pytest.fixture
+def fairform(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fairform", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import itertools
 import os
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -51,7 +52,8 @@ def optimize(body, settings, stop):
 
 def verify(body, settings, stop):
     """Cp falls from 1 to -1 along x. Like the real one it holds a scratch folder, named for its process."""
-    with tempfile.TemporaryDirectory(prefix=f"scripted-{os.getpid()}-"):
+    with tempfile.TemporaryDirectory(prefix=f"scripted-{os.getpid()}-") as scratch:
+        Path(scratch, "case").touch()
         for step in _steps(int(settings.yaw), stop):
             yield step if isinstance(step, Progress) else Convergence(0.5, np.full(step, 0.3), np.full(step, -0.1))
     positions, faces, origins = body.vertices, body.faces, np.arange(len(body.faces))

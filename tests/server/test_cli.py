@@ -11,22 +11,8 @@ from PIL import Image
 
 from fairform.core.files.reading import read_model
 from fairform.core.protocol.settings import OptimizeSettings
-from fairform.server.cli import main
 
 QUICK = ("--resolution", "24", "--reduce", "0.2")
-
-
-@pytest.fixture
-def fairform(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["fairform", *arguments])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return run
 
 
 def stool(up):
@@ -119,7 +105,7 @@ def test_a_refusal_is_one_sentence_with_status_2_before_any_computing(
 
 
 def test_the_optimizer_gets_gltfs_up_axis_and_an_implausible_size_is_announced_first(fairform, tmp_path, monkeypatch):
-    def exhausted(body, settings):
+    def exhausted(body, settings, stop):
         raise MemoryError(ups.append(settings.up))
 
     ups = []

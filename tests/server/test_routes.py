@@ -7,7 +7,8 @@ import pytest
 import requests
 
 from fairform.core.protocol.discovery import CHUNK_BYTES
-from fairform.core.protocol.settings import OptimizeSettings, specs
+from fairform.core.protocol.kinds import KINDS
+from fairform.core.protocol.settings import specs
 from fairform.core.protocol.wire import encode_body
 
 
@@ -56,10 +57,11 @@ def test_the_greeting_proves_the_token_without_showing_it(call, served):
     assert served.token not in response.text
 
 
-def test_the_schema_follows_the_settings_declaration(call):
-    schema = call("GET", "/openapi.json").json()["components"]["schemas"]["OptimizeSettings"]["properties"]
-    assert {name: entry["default"] for name, entry in schema.items()} == asdict(OptimizeSettings())
-    for name, spec in specs(OptimizeSettings).items():
+@pytest.mark.parametrize("settings", KINDS.values())
+def test_the_schema_follows_the_settings_declaration(call, settings):
+    schema = call("GET", "/openapi.json").json()["components"]["schemas"][settings.__name__]["properties"]
+    assert {name: entry["default"] for name, entry in schema.items()} == asdict(settings())
+    for name, spec in specs(settings).items():
         assert schema[name]["description"] == spec.help
         assert schema[name].get("enum", []) == list(spec.choices or ())
         assert (schema[name].get("minimum"), schema[name].get("maximum")) == (spec.limits or (None, None))
@@ -71,6 +73,22 @@ def test_the_schema_follows_the_settings_declaration(call):
 )
 def test_bad_settings_get_one_sentence(call, job, settings, words):
     response = call("PUT", job, json={"settings": settings, "size": 1})
+    assert response.status_code == 422
+    assert words in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "words"),
+    [
+        ({"kind": "verify", "settings": {"speed": 500}}, "Speed cannot be 500"),
+        ({"kind": "verify", "settings": {"reduce": 0.5}}, "settings.reduce"),
+        ({"settings": {"speed": 30}}, "settings.speed"),
+        ({"kind": "warm_up", "settings": {}}, "none of optimize, verify"),
+        ({"kind": ["verify"], "settings": {}}, "none of optimize, verify"),
+    ],
+)
+def test_the_kind_decides_which_settings_a_job_takes(call, job, request_, words):
+    response = call("PUT", job, json=request_ | {"size": 1})
     assert response.status_code == 422
     assert words in response.json()["detail"]
 

@@ -10,8 +10,8 @@ from hypothesis.extra import numpy as arrays
 
 from fairform.core.protocol.body import Body
 from fairform.core.protocol.errors import RefusalError
-from fairform.core.protocol.events import Frame, Progress, Result
-from fairform.core.protocol.report import Figures, Report
+from fairform.core.protocol.events import Convergence, Frame, Progress, Result
+from fairform.core.protocol.report import Figures, FlowReport, Report
 from fairform.core.protocol.wire import decode_body, decode_event, encode_body, encode_event
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=50)
@@ -54,6 +54,20 @@ def test_a_result_survives_with_its_report_and_fields(splits):
     report = Report("volume", "gd", 6, 3, 3, np.True_, None, 1.5, 7, "CPU", "wood", before, after, ("Stands.",), ())
     fields = {"displacement": np.arange(4.0), "faces": np.ones(4, np.float32)}
     result = Result(np.ones((4, 3)), splits, np.array([[0, 1, 2]]), np.array([0]), fields, report)
+    np.testing.assert_equal(vars(decode_event(encode_event(result))), vars(result))
+
+
+@pytest.mark.parametrize("count", [0, 5])
+def test_a_convergence_history_survives(count):
+    event = Convergence(np.float32(0.5), np.arange(count) / 7, -np.arange(count) / 3)
+    np.testing.assert_equal(vars(decode_event(encode_event(event))), vars(event))
+
+
+def test_a_flow_survives_with_the_surfaces_pressure_apart_from_the_airs():
+    report = FlowReport(*np.arange(9.0), (0, -1, 0), 30, 1.2, 4e6, "OpenFOAM", "quick", np.int64(9), 8, 7, ("A.",), ())
+    fields = {"pressure": np.arange(3.0), "wall_shear": np.eye(3)}
+    air = {"points": np.ones((5, 3)), "pressure": np.arange(5, dtype=np.float32)}
+    result = Result(np.eye(3), np.empty((0, 2), int), np.array([[0, 1, 2]]), np.array([0]), fields, report, air)
     np.testing.assert_equal(vars(decode_event(encode_event(result))), vars(result))
 
 

@@ -1,0 +1,79 @@
+"""Writing a flow onto the model that it was computed for. Only positions are in the file's unit; the rest is SI."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..protocol.colormap import CP_LIMIT, cp_colors, to_linear
+from ..protocol.errors import RefusalError
+from ..protocol.events import Result
+from .gltf_document import GltfDocument
+from .gltf_writing import gltf_document
+from .model import COLOUR, Model, Part
+from .ply import ply_files
+from .reshaping import reshape
+from .vtp import vtp_bytes
+
+_GLTF = (".glb", ".gltf")
+FLOW_FORMATS = (".npz", ".vtp", ".ply", *_GLTF)
+
+
+def flow_model(model: Model, path: Path) -> Model:
+    """What to compute the flow on: the parts if `path` can keep them, and otherwise the file's own vertex list."""
+    suffix = path.suffix.lower()
+    if suffix not in FLOW_FORMATS:
+        raise RefusalError(f"{path.name} cannot hold a flow: end it with {', '.join(FLOW_FORMATS)}.")
+    return model if suffix in _GLTF else model.as_listed()
+
+
+def flow_files(
+    model: Model, result: Result, metres_per_unit: float, path: Path, cp_limit: float = CP_LIMIT
+) -> dict[Path, bytes]:
+    """The content of `path`. `model` is the one from `flow_model`."""
+    suffix, fields = path.suffix.lower(), result.fields
+    if suffix in _GLTF:
+        document = _painted_document(*reshape(model, result, metres_per_unit), cp_limit)
+        return {path: document.to_glb() if suffix == ".glb" else document.to_gltf()}
+    # The input's own numbers, which a trip to metres and back would round.
+    vertices = np.concatenate([model.vertices, result.positions[len(model.vertices) :] / metres_per_unit])
+    if suffix == ".vtp":
+        return {path: vtp_bytes(vertices, result.faces, {"cp": fields["cp"]} | fields)}
+    if suffix == ".ply":
+        part = Part(path.stem, vertices, result.faces, {COLOUR: to_linear(cp_colors(fields["cp"], cp_limit))})
+        return ply_files(Model((part,), ()), path, _scalars(fields))
+    air = {
+        f"air_{name}": values / metres_per_unit if name == "points" else values for name, values in result.air.items()
+    }
+    np.savez_compressed(stream := io.BytesIO(), vertices=vertices, faces=result.faces, **fields, **air)
+    return {path: stream.getvalue()}
+
+
+def _scalars(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    scalars: dict[str, np.ndarray] = {}
+    for name, values in fields.items():
+        if values.ndim == 1:
+            scalars[name] = values
+        else:
+            scalars |= {f"{name}_{axis}": column for axis, column in zip("xyz", values.T, strict=True)}
+    return scalars
+
+
+def _painted_document(model: Model, fields: dict[str, np.ndarray], cp_limit: float) -> GltfDocument:
+    columns = {name: values.reshape(len(values), -1) for name, values in fields.items()}
+    columns[COLOUR] = to_linear(cp_colors(fields["cp"], cp_limit))
+    parts, start = [], 0
+    for part in model.parts:
+        own = {name: values[start : start + len(part.vertices)] for name, values in columns.items()}
+        parts.append(replace(part, attributes=part.attributes | own, appearance=None))
+        start += len(part.vertices)
+    document = gltf_document(replace(model, parts=tuple(parts)))
+    # Viewers multiply vertex colours by the material, and without one they assume a metal.
+    white = {"metallicFactor": 0, "roughnessFactor": 0.6}
+    materials = document.tree.setdefault("materials", [])
+    materials.append({"name": "Fairform Cp", "pbrMetallicRoughness": white, "doubleSided": True})
+    for primitive in document.primitives():
+        if "_CP" in primitive["attributes"]:
+            primitive["material"] = len(materials) - 1
+    return document
