@@ -61,12 +61,14 @@ def _scalars(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _painted_document(model: Model, fields: dict[str, np.ndarray], cp_limit: float) -> GltfDocument:
-    columns = {name: values.reshape(len(values), -1) for name, values in fields.items()}
+    # Custom attributes are all scalars, since Blender 5.0 fails to import a mesh that has them in several widths.
+    columns = {name: values[:, None] for name, values in _scalars(fields).items()}
     columns[COLOUR] = to_linear(cp_colors(fields["cp"], cp_limit))
     parts, start = [], 0
     for part in model.parts:
         own = {name: values[start : start + len(part.vertices)] for name, values in columns.items()}
-        parts.append(replace(part, attributes=part.attributes | own, appearance=None))
+        kept = {name: values for name, values in part.attributes.items() if name[0] != "_" or values.shape[1] == 1}
+        parts.append(replace(part, attributes=kept | own, appearance=None))
         start += len(part.vertices)
     document = gltf_document(replace(model, parts=tuple(parts)))
     # Viewers multiply vertex colours by the material, and without one they assume a metal.

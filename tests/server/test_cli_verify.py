@@ -84,6 +84,7 @@ def test_gltf_keeps_its_parts_and_shows_cp_on_a_white_material(fairform, source,
     for name, shift in (("nose", 0), ("tail", 400)):
         black = trimesh.visual.material.PBRMaterial("Tar", baseColorTexture=Image.new("RGB", (2, 2)))
         part = trimesh.Trimesh(BOX.vertices, BOX.faces, visual=trimesh.visual.TextureVisuals(np.eye(8, 2), black))
+        part.vertex_attributes["_OWN"] = np.float32(BOX.vertices)
         placing = trimesh.transformations.translation_matrix([shift, 0, 0])
         scene.add_geometry(part, node_name=name, geom_name=name, transform=placing)
     scene.export(source)
@@ -96,7 +97,8 @@ def test_gltf_keeps_its_parts_and_shows_cp_on_a_white_material(fairform, source,
         np.testing.assert_allclose(vertices[:8] - (shift, 0, 0), BOX.vertices, atol=1e-4)
         cp = 1 - vertices[:, 0] / 400
         np.testing.assert_allclose(mesh.vertex_attributes["_CP"].ravel(), cp, atol=1e-6)
-        np.testing.assert_allclose(mesh.vertex_attributes["_WALL_SHEAR"], np.outer(cp, (1, 2, 3)), atol=1e-6)
+        np.testing.assert_allclose(mesh.vertex_attributes["_WALL_SHEAR_Y"].ravel(), 2 * cp, atol=1e-6)
+        assert {values.size for values in mesh.vertex_attributes.values()} == {len(cp)}, "Blender wants one width"
         np.testing.assert_allclose(mesh.visual.vertex_attributes["color"], to_linear(cp_colors(cp)), atol=1e-6)
         material = mesh.visual.material
         assert (material.baseColorTexture, material.baseColorFactor, material.metallicFactor) == (None, None, 0)
