@@ -1,5 +1,7 @@
 """Which way the air moves, in the object's own coordinates."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .body import Body
@@ -32,7 +34,22 @@ def wind_frame(body: Body, settings: FlowSettings) -> np.ndarray:
 
 def describe_wind(body: Body, settings: FlowSettings) -> str:
     """One sentence for the report's assumptions."""
-    return f"The air moves at {settings.speed:g} m/s."
+    level = wind_frame(body, replace(settings, pitch=0.0))[0]
+    text = f"The air moves {_name(level)} at {settings.speed:g} m/s"
+    if settings.pitch:
+        text += f", at an angle of attack of {settings.pitch:g}°"
+    if settings.wind != "auto":
+        return f"{text}."
+    if settings.flip:
+        return f"{text}, the reverse of a direction guessed from the object's shape."
+    return f"{text}, a direction guessed from the object's shape: flip it if it meets the tail."
+
+
+def _name(direction: np.ndarray) -> str:
+    """A direction between two axes, in words."""
+    nearest, second = sorted(AXES, key=lambda axis: -float(direction @ AXES[axis]))[:2]
+    degrees = round(float(np.degrees(np.arctan2(direction @ AXES[second], direction @ AXES[nearest]))), 1)
+    return f"{degrees:g}° from {nearest.upper()} towards {second.upper()}" if degrees else f"towards {nearest.upper()}"
 
 
 def _turn(vector: np.ndarray, axis: np.ndarray, degrees: float) -> np.ndarray:
