@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from trimesh import Trimesh
 
-from . import aircraft, frames, furniture, machine_parts, organic, vehicles
+from . import aircraft, cars, frames, furniture, machine_parts, organic, outdoors, trucks
 
 Family = Callable[[np.random.Generator], Trimesh]
 
@@ -33,11 +33,19 @@ _SHARES: dict[Family, int] = {
     machine_parts.link: 2,
     machine_parts.pulley: 1,
     machine_parts.ribbed_beam: 2,
-    vehicles.car: 13,
-    vehicles.truck: 5,
-    aircraft.wing: 3,
-    aircraft.aeroplane: 6,
-    aircraft.drone: 4,
+    cars.car: 9,
+    cars.racer: 1,
+    cars.buggy: 1,
+    trucks.truck: 4,
+    trucks.bus: 1,
+    aircraft.wing: 2,
+    aircraft.blended_wing: 1,
+    aircraft.aeroplane: 5,
+    aircraft.drone: 3,
+    outdoors.primitive: 1,
+    outdoors.building: 1,
+    outdoors.boat: 1,
+    outdoors.motorcycle: 1,
     organic.creature: 5,
     organic.branch: 3,
     organic.blob: 3,

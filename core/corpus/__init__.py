@@ -1,0 +1,1 @@
+"""The simulations that the aerodynamic models learn from."""
