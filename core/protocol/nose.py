@@ -12,8 +12,8 @@ SQUARE = 0.97  # the least cosine with the wind of a face that counts as flat to
 SLOPED = (0.35, 0.95)  # the range of that cosine on a windscreen or a leading edge
 
 # What each cue adds to the log-odds that the nose is at the low end, less the same cue read from the other end.
-# The weights are rounded from a logistic fit to generated shapes and the training models.
-VEHICLE = {"flat": -6.0, "height": -9.0, "windscreen": 6.0, "bow": 16.0, "cab": 5.0}
+# The weights are round numbers near logistic fits to generated shapes and the training models.
+VEHICLE = {"flat": -7.0, "height": -6.0, "windscreen": 5.0, "bow": 11.0, "cab": 8.0, "head": -4.5}
 AIRCRAFT = {"flat": -7.0, "round": 7.0, "spread": -4.0, "teardrop": 14.0, "fin": -2.0}
 CREATURE = {"flat": -10.0, "teardrop": 25.0, "head": 6.0, "spread": 6.0}  # also bicycles, fish and airships
 
