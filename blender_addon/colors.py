@@ -1,35 +1,20 @@
 """A result's fields as attributes and as colours, beside the user's own data and never over it."""
 
-from dataclasses import dataclass
-
 import bpy
 import numpy as np
 
+from ..core.protocol.colormap import to_linear
 from . import arrays
+from .fields import FIELDS
 
-
-@dataclass(frozen=True)
-class Field:
-    label: str
-    unit: str
-
-
-FIELDS = {"displacement": Field("Displacement", "m"), "von_mises": Field("Stress", "Pa")}
 _COLOR = "Fairform"
-# sRGB, evenly spaced from nothing to the peak. Most of an object is near the low end, so that is light enough to shade.
-_RAMP = np.array([(62, 104, 204), (48, 182, 200), (140, 210, 110), (250, 196, 56), (222, 48, 40)]) / 255
+_MATERIAL_STOPS = np.linspace(0, 1, 17)  # shaders blend in linear light, so they need stops between the scale's own
 
 
 class FairformAttribute(bpy.types.PropertyGroup):
     """An attribute that Fairform added: `name` is the one it wanted, and `actual` the one that was free."""
 
     __annotations__ = {"actual": bpy.props.StringProperty(), "peak": bpy.props.FloatProperty()}
-
-
-def ramp(fractions: np.ndarray) -> np.ndarray:
-    """(N, 4) sRGB colours of values from 0 to 1."""
-    stops = np.linspace(0, 1, len(_RAMP))
-    return np.stack([*(np.interp(fractions, stops, channel) for channel in _RAMP.T), np.ones(len(fractions))], 1)
 
 
 def _add_attribute(copy: bpy.types.Object, name: str, kind: str, peak: float = 0.0) -> bpy.types.Attribute:
@@ -46,16 +31,17 @@ def _attribute(copy: bpy.types.Object, name: str) -> bpy.types.Attribute | None:
     return copy.data.attributes.get(entry.actual) if entry else None
 
 
-def store_fields(copy: bpy.types.Object, fields: dict[str, np.ndarray], own: np.ndarray) -> None:
-    """`fields` cover the whole body, so that all parts share one scale; `own` are this part's vertices."""
+def store_fields(copy: bpy.types.Object, fields: dict[str, np.ndarray], peaks: dict[str, float]) -> None:
+    """`fields` are this part's. `peaks` are the whole body's, so that all parts share one scale."""
     if not fields:
         return
     for name, values in fields.items():
-        arrays.write(_add_attribute(copy, name, "FLOAT", values.max()).data, "value", values[own])
+        kind, item = ("FLOAT", "value") if values.ndim == 1 else ("FLOAT_VECTOR", "vector")
+        arrays.write(_add_attribute(copy, name, kind, peaks[name]).data, item, values)
     if own_color := copy.data.color_attributes.active_color:
         copy.fairform_result.own_color = own_color.name
     _add_attribute(copy, _COLOR, "FLOAT_COLOR")
-    _paint(copy, "von_mises")
+    _paint(copy, "cp" if "cp" in fields else "von_mises")
 
 
 def strip(mesh: bpy.types.Mesh, record: bpy.types.PropertyGroup) -> None:
@@ -73,12 +59,16 @@ def _restore(mesh: bpy.types.Mesh, record: bpy.types.PropertyGroup) -> None:
         mesh.materials.clear()
 
 
-def _paint(copy: bpy.types.Object, field: str) -> bpy.types.Attribute | None:
-    values, color = _attribute(copy, field), _attribute(copy, _COLOR)
-    if values is None or color is None:
+def _paint(copy: bpy.types.Object, name: str) -> bpy.types.Attribute | None:
+    attribute, color = _attribute(copy, name), _attribute(copy, _COLOR)
+    if attribute is None or color is None:
         return None
-    peak = copy.fairform_result.attributes[field].peak or 1.0
-    arrays.write(color.data, "color_srgb", ramp(arrays.read(values.data, "value", np.float32) / peak))
+    field, peak = FIELDS[name], copy.fairform_result.attributes[name].peak or 1.0
+    if field.is_vector:
+        values = np.linalg.norm(arrays.read(attribute.data, "vector", np.float32, 3), axis=1)
+    else:
+        values = arrays.read(attribute.data, "value", np.float32)
+    arrays.write(color.data, "color_srgb", field.colors(np.interp(values, (field.low(peak), peak), (0, 1))))
     return color
 
 
@@ -111,19 +101,26 @@ def _material(entry: FairformAttribute) -> bpy.types.Material:
     for material in bpy.data.materials:
         if material.get("fairform") == key:
             return material
-    material = new_material(f"Fairform {FIELDS[entry.name].label}", roughness=0.6)
+    field, peak = FIELDS[entry.name], entry.peak or 1.0
+    material = new_material(f"Fairform {field.label}", roughness=0.6)
     material["fairform"] = key
     tree = material.node_tree
-    field, fraction, scale = map(tree.nodes.new, ("ShaderNodeAttribute", "ShaderNodeMath", "ShaderNodeValToRGB"))
-    field.attribute_name = entry.actual
-    fraction.operation, fraction.inputs[1].default_value = "DIVIDE", entry.peak
-    stops, places = scale.color_ramp.elements, np.linspace(0, 1, 4 * len(_RAMP) - 3)
-    for place in places[1:-1]:
+    source, fraction, scale = map(tree.nodes.new, ("ShaderNodeAttribute", "ShaderNodeMapRange", "ShaderNodeValToRGB"))
+    source.attribute_name = entry.actual
+    fraction.inputs[1].default_value, fraction.inputs[2].default_value = field.low(peak), peak
+    stops = scale.color_ramp.elements
+    for place in _MATERIAL_STOPS[1:-1]:
         stops.new(place)
-    for stop, color in zip(stops, ramp(places), strict=True):
-        stop.color = ((color + 0.055) / 1.055) ** 2.4  # linear, for all but the darkest colours
-    field.location, fraction.location, scale.location = (-900, 200), (-700, 200), (-500, 200)
-    tree.links.new(field.outputs[2], fraction.inputs[0])  # the float, which the versions name differently
+    for stop, color in zip(stops, to_linear(field.colors(_MATERIAL_STOPS)), strict=True):
+        stop.color = color
+    source.location, fraction.location, scale.location = (-1100, 200), (-700, 200), (-500, 200)
+    value = source.outputs[2]  # the float, which the versions name differently
+    if field.is_vector:
+        length = tree.nodes.new("ShaderNodeVectorMath")
+        length.operation, length.location = "LENGTH", (-900, 200)
+        tree.links.new(source.outputs[1], length.inputs[0])
+        value = length.outputs[1]
+    tree.links.new(value, fraction.inputs[0])
     tree.links.new(fraction.outputs[0], scale.inputs[0])
     tree.links.new(scale.outputs[0], first_node(material, "BSDF_PRINCIPLED").inputs["Base Color"])
     return material

@@ -1,5 +1,6 @@
 """A copy of the selection as it is seen, with plain meshes, shown in place of the original."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,8 +10,6 @@ import numpy as np
 
 from ..core.protocol.errors import RefusalError
 from . import colors, pending, results, selection
-
-NO_FACES = "The selection has no faces: give it a surface, or choose another object."
 
 
 @dataclass(frozen=True)
@@ -27,14 +26,14 @@ def show_copy(context: bpy.types.Context, sources: list[bpy.types.Object], label
         pieces = _pieces(context.evaluated_depsgraph_get(), sources)
         matrices = {source: np.array(source.matrix_world) for source in sources}
     if not pieces:
-        raise RefusalError(NO_FACES)
+        raise RefusalError(selection.NO_FACES)
 
     pending.begin(context)
     copies: dict[bpy.types.Object, bpy.types.Object] = {}
     places: dict[bpy.types.Object, tuple[bpy.types.Object | None, np.ndarray]] = {}
     for source in _needed(sources, set(pieces)):
         own, instances = _own_piece(pieces.get(source, []), matrices[source])
-        copy = copies[source] = _new_object(context, source, f"{source.name} ({label})", own)
+        copy = copies[source] = _new_object(context, source, f"{_stem(source)} ({label})", own)
         pending.add(context, copy, source)
         places[copy] = source.parent, matrices[source]
         _inherit(copy, source)
@@ -52,6 +51,12 @@ def show_copy(context: bpy.types.Context, sources: list[bpy.types.Object], label
         source.select_set(False)
         source.hide_set(True)
     context.view_layer.objects.active = copies[sources[0]]
+
+
+def _stem(source: bpy.types.Object) -> str:
+    """A flow result has its original's shape, so its label says nothing about what is made from it."""
+    is_painted = results.is_result(source) and results.is_flow(source)
+    return re.sub(r" \(\w+\)(\.\d+)?$", "", source.name) if is_painted else source.name
 
 
 @contextmanager

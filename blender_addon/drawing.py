@@ -1,16 +1,19 @@
 """Sentences and quantities, as the sidebar shows them."""
 
-import textwrap
+from collections.abc import Callable, Iterator
 
+import blf
 import bpy
 
 _PREFIXES = {
     "m": ((1.0, "m"), (1e-3, "mm"), (1e-6, "µm"), (1e-9, "nm")),
     "kg": ((1e3, "t"), (1.0, "kg"), (1e-3, "g"), (1e-6, "mg")),
     "Pa": ((1e9, "GPa"), (1e6, "MPa"), (1e3, "kPa"), (1.0, "Pa")),
+    "N": ((1e6, "MN"), (1e3, "kN"), (1.0, "N"), (1e-3, "mN"), (1e-6, "µN")),
+    "N m": ((1e6, "MN m"), (1e3, "kN m"), (1.0, "N m"), (1e-3, "mN m"), (1e-6, "µN m")),
+    "m²": ((1.0, "m²"),),
 }
-_LETTER_PIXELS = 6.0  # the interface font's mean width, with a little to spare
-_MARGIN_PIXELS = 52
+_MARGIN_PIXELS = 64  # the tabs, and the padding of a panel and of a box
 _ICON_PIXELS = 26
 
 
@@ -28,7 +31,7 @@ def number(value: float) -> str:
 
 
 def _prefix(value: float, unit: str) -> tuple[float, str]:
-    return next((entry for entry in _PREFIXES[unit] if value >= entry[0]), _PREFIXES[unit][-1])
+    return next((entry for entry in _PREFIXES[unit] if abs(value) >= entry[0]), _PREFIXES[unit][-1])
 
 
 def quantity(value: float, unit: str) -> str:
@@ -44,15 +47,44 @@ def dimensions(metres: list[float]) -> str:
     return " \N{MULTIPLICATION SIGN} ".join(number(side / factor) for side in metres) + f" {name}"
 
 
+def fact(layout: bpy.types.UILayout, label: str, text: str) -> None:
+    """A line that is read and not set. Its label gives way first, in a narrow sidebar."""
+    row = layout.row()
+    row.label(text=label)
+    value = row.row()
+    value.alignment = "RIGHT"
+    value.label(text=text)
+
+
+def wrapped(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    """Lines that fit. Only a word too long for any line, such as an address, is broken."""
+    line = ""
+    for word in text.split():
+        if line and fits(f"{line} {word}"):
+            line += f" {word}"
+            continue
+        if line:
+            yield line
+        line = ""
+        for letter in word:
+            if line and not fits(line + letter):
+                yield line
+                line = ""
+            line += letter
+    if line:
+        yield line
+
+
 def paragraph(layout: bpy.types.UILayout, text: str, icon: str = "NONE", *, alert: bool = False) -> None:
-    """Labels do not wrap by themselves."""
-    pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale - _MARGIN_PIXELS
-    if icon != "NONE":
-        pixels -= _ICON_PIXELS
+    """Labels do not wrap by themselves, and one that is too long loses its middle."""
+    preferences = bpy.context.preferences
+    scale = preferences.system.ui_scale
+    pixels = bpy.context.region.width - scale * (_MARGIN_PIXELS + _ICON_PIXELS * (icon != "NONE"))
+    blf.size(0, preferences.ui_styles[0].widget.points * scale)
     column = layout.column(align=True)
     column.alert = alert
     column.scale_y = 0.8
-    for line in textwrap.wrap(text, max(12, int(pixels / _LETTER_PIXELS))):
+    for line in wrapped(text, lambda line: blf.dimensions(0, line)[0] <= pixels):
         column.label(text=line, icon=icon)
         icon = icon if icon == "NONE" else "BLANK1"
 

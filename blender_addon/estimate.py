@@ -1,13 +1,20 @@
-"""The selection's size and volume, measured once and kept until the scene changes."""
+"""The selection's size, volume and wind, measured once and kept until the scene changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import bpy
+import numpy as np
 
+from ..core.protocol.body import Body
+from ..core.protocol.errors import RefusalError
+from ..core.protocol.settings import AXES, FlowSettings
+from ..core.protocol.wind import wind_frame
 from . import measuring, selection
 from .drawing import redraw_sidebars
 
 _QUIET_SECONDS = 0.3  # so that nothing is measured during a drag or playback
+_MOST_FACES_UNASKED = 500_000  # finding the nose of a larger mesh takes over 0.1 s, so it waits for a click
+_ANY_BODY = Body(np.eye(3), np.array([[0, 1, 2]]))  # a wind along a named axis does not depend on the shape
 
 
 @dataclass(frozen=True)
@@ -15,17 +22,20 @@ class Estimate:
     """In the scene's own units."""
 
     parts: int
-    size: tuple[float, float, float]
+    faces: int
+    centre: measuring.Triple
+    size: measuring.Triple
     volume: float | None
+    auto_frames: dict[FlowSettings, np.ndarray] = field(default_factory=dict)  # filled as they are asked for
 
 
-_kept: dict[frozenset[str], Estimate | None] = {}
+_kept: dict[frozenset[tuple[str, bool]], Estimate | None] = {}
 
 
 def of_selection(context: bpy.types.Context) -> Estimate | None:
     """None if no surface is seen. Changes nothing, so a panel may call it."""
     sources = selection.sources(context)
-    key = frozenset(source.name_full for source in sources)
+    key = frozenset((source.name_full, source.visible_get()) for source in sources)
     if key not in _kept:
         _kept[key] = _measure(context.view_layer.depsgraph, sources)
     return _kept[key]
@@ -33,7 +43,36 @@ def of_selection(context: bpy.types.Context) -> Estimate | None:
 
 def _measure(depsgraph: bpy.types.Depsgraph, sources: list[bpy.types.Object]) -> Estimate | None:
     corners, parts = selection.seen_surface(depsgraph, sources)
-    return Estimate(parts, measuring.size(corners), measuring.volume(corners)) if corners.size else None
+    if not corners.size:
+        return None
+    centre, size = measuring.box(corners)
+    return Estimate(parts, corners.shape[1], centre, size, measuring.volume(corners))
+
+
+def wind(context: bpy.types.Context, settings: FlowSettings, *, is_asked: bool = False) -> np.ndarray | None:
+    """(3,) the way the air would move past the selection, or None if that is not known yet. May refuse."""
+    if settings.wind != "auto":
+        return wind_frame(_ANY_BODY, settings)[0]
+    found, plain = of_selection(context), FlowSettings(up=settings.up, ground=settings.ground)
+    if found is None:
+        return None
+    if plain not in found.auto_frames:
+        if found.faces > _MOST_FACES_UNASKED and not is_asked:
+            return None
+        found.auto_frames[plain] = wind_frame(_body(context), plain)
+    # Flip, yaw and pitch turn every level wind alike, so that dragging them need not look at the mesh again.
+    level = next(name for name, axis in AXES.items() if not np.dot(axis, AXES[settings.up]))
+    straight, turned = (wind_frame(_ANY_BODY, replace(air, wind=level)) for air in (plain, settings))
+    return turned[0] @ straight.T @ found.auto_frames[plain]
+
+
+def _body(context: bpy.types.Context) -> Body:
+    """As a run would send it, so that the arrow and the server agree."""
+    sources = selection.sources(context)
+    vertices, faces, _ = selection.seen_triangles(context.view_layer.depsgraph, sources)
+    if not len(faces):
+        raise RefusalError(selection.NO_FACES)
+    return Body(vertices * selection.metres_per_unit(context.scene) * sources[0].fairform_scale, faces)
 
 
 def forget() -> None:

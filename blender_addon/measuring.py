@@ -2,6 +2,8 @@
 
 import numpy as np
 
+Triple = tuple[float, float, float]
+
 _RAYS_ACROSS = 160
 _MOST_TESTS = 200_000  # of a ray against a face; long slanted faces get fewer rays
 _MOST_DOUBTFUL = 0.1  # share of the rays
@@ -16,9 +18,14 @@ def surface_corners(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     return corners[:, np.einsum("ij,ij->i", normal, normal) > 1e-14 * np.einsum("ij,ij->i", edge, edge) ** 2]
 
 
-def size(corners: np.ndarray) -> tuple[float, float, float]:
-    x, y, z = (float(np.ptp(corners[..., axis])) for axis in range(3))
-    return x, y, z
+def box(corners: np.ndarray) -> tuple[Triple, Triple]:
+    """Centre and size."""
+    low, high = np.array([(corners[..., axis].min(), corners[..., axis].max()) for axis in range(3)]).T
+    return tuple(((low + high) / 2).tolist()), tuple((high - low).tolist())
+
+
+def size(corners: np.ndarray) -> Triple:
+    return box(corners)[1]
 
 
 def _crossings(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:

@@ -1,18 +1,35 @@
-"""The operators. Optimize is modal behind its button, and blocks when a script calls it."""
+"""The operators. A job is modal behind its button, and blocks when a script calls it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import bpy
 
 from ..core.protocol.client import ServerError, installed_server
 from ..core.protocol.discovery import shared_address_file
 from ..core.protocol.errors import NO_SERVER, RefusalError
-from ..core.protocol.report import Report
-from . import properties, results, runs, selection
+from ..core.protocol.report import FlowReport, Report
+from ..core.protocol.settings import OptimizeSettings, Settings, VerifySettings
+from . import estimate, properties, results, runs, selection, summary
 from .drawing import redraw_sidebars
-from .summary import outcome
 
 _TICK_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Kept for the panel, since Blender's own report is gone as soon as the mouse moves."""
+
+    operator: type["Job"]
+    sentence: str
+
+
+failure: Failure | None = None
+
+
+def forget_failure() -> None:
+    global failure
+    failure = None
 
 
 def has_server() -> bool:
@@ -20,7 +37,7 @@ def has_server() -> bool:
 
 
 def obstacle(context: bpy.types.Context) -> str | None:
-    """Why Optimize cannot run now."""
+    """Why no job can start now."""
     if runs.current is not None:
         return "A job is running: wait for it, or cancel it."
     if not has_server():
@@ -30,22 +47,19 @@ def obstacle(context: bpy.types.Context) -> str | None:
     return None
 
 
-class FAIRFORM_OT_optimize(bpy.types.Operator):
-    """Make a lighter or stiffer copy of the selection, and show it in place of the original"""
+def _arguments(kind: type[Settings], **others: Any) -> dict[str, Any]:
+    real_length = bpy.props.FloatProperty(
+        name="Real Length", description="How long the longest side really is, in metres", options={"SKIP_SAVE"}
+    )
+    return {**properties.setting_properties(kind, clamp=False), "real_length": real_length, **others}
 
-    bl_idname = "fairform.optimize"
-    bl_label = "Optimize"
+
+class Job(bpy.types.Operator):
+    """Runs one kind of job on the selection. It is not registered itself."""
+
     bl_options = {"UNDO"}  # noqa: RUF012
-    __annotations__ = {
-        **properties.setting_properties(clamp=False),
-        "support": bpy.props.StringProperty(
-            name="Supports", description=properties.SUPPORT_HELP, options={"SKIP_SAVE"}
-        ),
-        "load": bpy.props.StringProperty(name="Load", description=properties.LOAD_HELP, options={"SKIP_SAVE"}),
-        "real_length": bpy.props.FloatProperty(
-            name="Real Length", description="How long the longest side really is, in metres", options={"SKIP_SAVE"}
-        ),
-    }
+    settings_type: ClassVar[type[Settings]]
+    panel_settings: ClassVar[str]  # the scene's property that holds them
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -92,31 +106,100 @@ class FAIRFORM_OT_optimize(bpy.types.Operator):
 
     def _start(self, context: bpy.types.Context) -> runs.Run:
         """An argument that is left out takes the panel's value."""
-
-        def value(name: str, in_panel: Any) -> Any:
-            return getattr(self, name) if self.properties.is_property_set(name) else in_panel
-
-        lead, panel = selection.sources(context)[0], context.scene.fairform
+        forget_failure()
+        lead = selection.sources(context)[0]
         self._mode = lead.mode
-        settings = {name: value(name, getattr(panel, name)) for name in properties.SETTING_NAMES}
-        support, load = value("support", lead.fairform_support), value("load", lead.fairform_load)
-        return runs.start(context, properties.read_settings(settings), support, load, self.real_length)
+        given = {name: getattr(self, name) for name in self.__annotations__ if self.properties.is_property_set(name)}
+        if "wind" in given:  # the panel's Flip corrects the panel's wind, and no other
+            given.setdefault("flip", False)
+        settings = properties.read_settings(self.settings_type, getattr(context.scene, self.panel_settings), given)
+        support, load = given.get("support", lead.fairform_support), given.get("load", lead.fairform_load)
+        return runs.start(context, settings, support, load, self.real_length)
 
-    def _succeed(self, report: Report) -> set[str]:
-        self.report({"INFO"}, outcome(vars(report)))
-        for sentence in (*([report.limit] if report.limit else []), *report.warnings):
+    def _succeed(self, report: Report | FlowReport) -> set[str]:
+        figures = vars(report)
+        self.report({"INFO"}, (summary.outcome if isinstance(report, Report) else summary.flow_outcome)(figures))
+        for sentence in filter(None, (figures.get("limit"), *report.warnings)):
             self.report({"WARNING"}, sentence)
         return {"FINISHED"}
 
     def _fail(self, context: bpy.types.Context, error: Exception) -> set[str]:
+        global failure
+        failure = Failure(type(self), str(error))
+        redraw_sidebars()
         if self._mode != "OBJECT" and bpy.ops.object.mode_set.poll():
             bpy.ops.object.mode_set(mode=self._mode)
         self.report({"ERROR"}, str(error))  # which raises in a script
         return {"CANCELLED"}
 
 
+class FAIRFORM_OT_optimize(Job):
+    """Make a lighter or stiffer copy of the selection, and show it in place of the original"""
+
+    bl_idname = "fairform.optimize"
+    bl_label = "Optimize"
+    settings_type, panel_settings = OptimizeSettings, "fairform"
+    __annotations__ = _arguments(
+        OptimizeSettings,
+        support=bpy.props.StringProperty(name="Supports", description=properties.SUPPORT_HELP, options={"SKIP_SAVE"}),
+        load=bpy.props.StringProperty(name="Load", description=properties.LOAD_HELP, options={"SKIP_SAVE"}),
+    )
+
+
+class FAIRFORM_OT_verify(Job):
+    """Simulate the air around the selection with OpenFOAM, and show a copy painted with the pressure"""
+
+    bl_idname = "fairform.verify"
+    bl_label = "Verify"
+    settings_type, panel_settings = VerifySettings, "fairform_air"
+    __annotations__ = _arguments(VerifySettings)
+
+
+class FAIRFORM_OT_show_wind(bpy.types.Operator):
+    """Find the wind for this large mesh now, and show its arrow. A run finds it in any case"""
+
+    bl_idname = "fairform.show_wind"
+    bl_label = "Show Wind"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            estimate.wind(context, properties.air_settings(context.scene), is_asked=True)
+        except RefusalError as refusal:
+            self.report({"ERROR"}, str(refusal))
+            return {"CANCELLED"}
+        redraw_sidebars()
+        return {"FINISHED"}
+
+
+class FAIRFORM_OT_copy_failure(bpy.types.Operator):
+    """Copy this message to the clipboard"""
+
+    bl_idname = "fairform.copy_failure"
+    bl_label = "Copy Text"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if failure:
+            context.window_manager.clipboard = failure.sentence
+        return {"FINISHED"}
+
+
+class FAIRFORM_OT_dismiss(bpy.types.Operator):
+    """Hide this message"""
+
+    bl_idname = "fairform.dismiss"
+    bl_label = "Dismiss"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def execute(self, _context: bpy.types.Context) -> set[str]:
+        forget_failure()
+        redraw_sidebars()
+        return {"FINISHED"}
+
+
 class FAIRFORM_OT_stop(bpy.types.Operator):
-    """Finish now, with the shape reached so far"""
+    """Finish now, with the shape or the flow reached so far"""
 
     bl_idname = "fairform.stop"
     bl_label = "Stop and Keep"
@@ -151,12 +234,15 @@ class FAIRFORM_OT_discard(bpy.types.Operator):
     bl_idname = "fairform.discard"
     bl_label = "Discard Result"
     bl_options = {"UNDO"}  # noqa: RUF012
+    __annotations__ = {
+        "stamp": bpy.props.StringProperty(description="Which result, if not the newest", options={"SKIP_SAVE"})
+    }
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return runs.current is None and context.mode == "OBJECT" and results.of_active(context) is not None
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        if result := results.of_active(context):
+        if result := results.of_active(context, stamp=self.stamp):
             results.discard(result.fairform_result)
         return {"FINISHED"}

@@ -1,30 +1,22 @@
-"""The sidebar before and during a run."""
+"""The sidebar's first section, before and during an optimization."""
 
 import bpy
 
 from ..core.protocol.materials import MATERIALS
+from ..core.protocol.settings import OptimizeSettings, specs
 from ..core.protocol.size import size_warning
-from . import estimate, operators, properties, runs, selection, summary
-from .copying import NO_FACES
-from .drawing import Sidebar, dimensions, paragraph, quantity
+from . import estimate, operators, runs, selection
+from .drawing import Sidebar, dimensions, fact, paragraph, quantity
+from .run_panel import draw_button
 
 _SHOWN_ELSEWHERE = {"goal", "reduce", "material", "force", "direction"}
 
 
-def _settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
+def settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     column.enabled = runs.current is None
     return column
-
-
-def _fact(layout: bpy.types.UILayout, label: str, text: str) -> None:
-    """A line that is read and not set. Its label gives way first, in a narrow sidebar."""
-    row = layout.row()
-    row.label(text=label)
-    value = row.row()
-    value.alignment = "RIGHT"
-    value.label(text=text)
 
 
 class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
@@ -35,24 +27,13 @@ class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
         goals = layout.row()
         goals.enabled = runs.current is None
         goals.prop(settings, "goal", expand=True)
-        column = _settings_column(layout)
+        column = settings_column(layout)
         column.prop(settings, "percent", text="Less Mass" if settings.goal == "VOLUME" else "Less Flex", slider=True)
         column.prop(settings, "material")
-        if runs.current is not None:
-            self._draw_run(runs.current)
-            return
-
-        reason = operators.obstacle(context)
-        if sources := selection.sources(context):
-            if found := estimate.of_selection(context):
-                self._draw_estimate(context, column, sources[0], found)
-            elif all(source.visible_get() for source in sources):  # what is hidden is only evaluated for a run
-                reason = reason or NO_FACES
-        button = layout.row()
-        button.scale_y, button.enabled = 1.6, reason is None
-        button.operator(operators.FAIRFORM_OT_optimize.bl_idname, icon="PLAY")
-        if reason:
-            paragraph(layout, reason, "ERROR" if reason == operators.NO_SERVER else "INFO")
+        is_reshaping = runs.current is not None and isinstance(runs.current.settings, OptimizeSettings)
+        if not is_reshaping and (found := estimate.of_selection(context)):
+            self._draw_estimate(context, column, selection.sources(context)[0], found)
+        draw_button(layout, context, operators.FAIRFORM_OT_optimize)
 
     def _draw_estimate(
         self, context: bpy.types.Context, column: bpy.types.UILayout, lead: bpy.types.Object, found: estimate.Estimate
@@ -64,26 +45,15 @@ class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
         length.alert = warning is not None
         length.prop(lead, "fairform_length")
         facts = self.layout.box().column(align=True)
-        _fact(facts, "Size" if found.parts == 1 else f"{found.parts} Parts", dimensions(size))
+        fact(facts, "Size" if found.parts == 1 else f"{found.parts} Parts", dimensions(size))
         material = MATERIALS.get(context.scene.fairform.material.lower())
         if found.volume and material:
-            _fact(facts, "Mass", f"{quantity(found.volume * metres**3 * material.density, 'kg')} (estimate)")
+            fact(facts, "Mass", f"{quantity(found.volume * metres**3 * material.density, 'kg')} (estimate)")
         else:
-            _fact(facts, "Mass", "Known after a run")
+            fact(facts, "Mass", "Known after a run")
         if warning:
             facts.separator()
             paragraph(facts, warning, "ERROR", alert=True)
-
-    def _draw_run(self, run: runs.Run) -> None:
-        layout = self.layout
-        bar = layout.row()
-        bar.scale_y = 1.6
-        bar.progress(factor=run.fraction, text="" if run.ratio is None else summary.change(run.goal, run.ratio))
-        buttons = layout.row(align=True)  # above the text, whose changing length would move them
-        buttons.operator(operators.FAIRFORM_OT_stop.bl_idname)
-        buttons.operator(operators.FAIRFORM_OT_cancel.bl_idname, text="Cancel (Esc)")
-        paragraph(layout, "Finishing" if run.is_stopping else run.stage, "TIME")
-        paragraph(layout, run.device, "MEMORY")
 
 
 class FAIRFORM_PT_load(Sidebar, bpy.types.Panel):
@@ -92,7 +62,7 @@ class FAIRFORM_PT_load(Sidebar, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        column, settings = _settings_column(self.layout), context.scene.fairform
+        column, settings = settings_column(self.layout), context.scene.fairform
 
         def assume(sentence: str) -> None:
             note = column.column()
@@ -119,7 +89,7 @@ class FAIRFORM_PT_advanced(Sidebar, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        column = _settings_column(self.layout)
-        for name in properties.SETTING_NAMES:
+        column = settings_column(self.layout)
+        for name in specs(OptimizeSettings):
             if name not in _SHOWN_ELSEWHERE:
                 column.prop(context.scene.fairform, name)

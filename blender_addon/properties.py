@@ -1,16 +1,14 @@
 """What the user sets: the job's settings on the scene, and what belongs to one object on that object."""
 
 import zlib
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 
-from ..core.protocol.settings import OptimizeSettings, Spec, specs
+from ..core.protocol.settings import OptimizeSettings, Settings, Spec, VerifySettings, specs
 from . import estimate, selection
 
-_SPECS = specs(OptimizeSettings)
-_DEFAULTS = OptimizeSettings()
-SETTING_NAMES = tuple(_SPECS)
+_Kind = TypeVar("_Kind", bound=Settings)
 
 
 def enum_items(choices: dict[str, str]) -> list[tuple[str, str, str, int]]:
@@ -32,31 +30,35 @@ def _definition(spec: Spec, default: Any, clamp: bool) -> Any:
     return kinds[type(default)](default=default, **shared)
 
 
-def setting_properties(*, clamp: bool) -> dict[str, Any]:
+def setting_properties(kind: type[Settings], *, clamp: bool) -> dict[str, Any]:
     """One property for each setting. Sliders clamp; arguments do not, so that a wrong one is refused."""
-    return {name: _definition(spec, getattr(_DEFAULTS, name), clamp) for name, spec in _SPECS.items()}
+    return {name: _definition(spec, getattr(kind, name), clamp) for name, spec in specs(kind).items()}
 
 
-def read_settings(values: dict[str, Any]) -> OptimizeSettings:
-    """The settings that these values of the properties stand for."""
+def read_settings(kind: type[_Kind], panel: bpy.types.PropertyGroup, arguments: dict[str, Any]) -> _Kind:
+    """The settings that the panel's properties stand for, except where an argument takes their place."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, float):
             return float(f"{value:.7g}")  # what was typed, before it was rounded to float32
         return value.lower() if isinstance(value, str) else value
 
-    return OptimizeSettings(**{name: plain(values[name]) for name in SETTING_NAMES})
+    return kind(**{name: plain(arguments.get(name, getattr(panel, name))) for name in specs(kind)})
+
+
+def air_settings(scene: bpy.types.Scene) -> VerifySettings:
+    return read_settings(VerifySettings, scene.fairform_air, {})
 
 
 def _percent() -> Any:
-    spec = _SPECS["reduce"]
+    spec = specs(OptimizeSettings)["reduce"]
     assert spec.limits
     return bpy.props.FloatProperty(
         name=spec.label,
         description=spec.help,
         subtype="PERCENTAGE",
         precision=0,
-        default=100 * _DEFAULTS.reduce,
+        default=100 * OptimizeSettings.reduce,
         min=100 * spec.limits[0],
         max=100 * spec.limits[1],
         options=set(),
@@ -66,7 +68,11 @@ def _percent() -> Any:
 
 
 class FairformSettings(bpy.types.PropertyGroup):
-    __annotations__ = {**setting_properties(clamp=True), "percent": _percent()}
+    __annotations__ = {**setting_properties(OptimizeSettings, clamp=True), "percent": _percent()}
+
+
+class FairformAir(bpy.types.PropertyGroup):
+    __annotations__ = setting_properties(VerifySettings, clamp=True)
 
 
 def _group_names(_owner: bpy.types.Object, context: bpy.types.Context, _typed: str) -> list[str]:

@@ -2,15 +2,20 @@
 
 import bpy
 
-from . import colors, estimate, operators, panels, pending, properties, result_panel, results, runs
+from . import air_panels, arrow, colors, estimate, operators, panels, pending, properties, result_panel, results, runs
 
 _CLASSES = (
     properties.FairformSettings,
+    properties.FairformAir,
     pending.FairformSwap,
     pending.FairformPending,
     colors.FairformAttribute,
     results.FairformResult,
     operators.FAIRFORM_OT_optimize,
+    operators.FAIRFORM_OT_verify,
+    operators.FAIRFORM_OT_show_wind,
+    operators.FAIRFORM_OT_copy_failure,
+    operators.FAIRFORM_OT_dismiss,
     operators.FAIRFORM_OT_stop,
     operators.FAIRFORM_OT_cancel,
     operators.FAIRFORM_OT_discard,
@@ -19,9 +24,14 @@ _CLASSES = (
     result_panel.FAIRFORM_PT_assumptions,
     panels.FAIRFORM_PT_load,
     panels.FAIRFORM_PT_advanced,
+    air_panels.FAIRFORM_PT_air,
+    result_panel.FAIRFORM_PT_air_result,
+    result_panel.FAIRFORM_PT_air_assumptions,
+    air_panels.FAIRFORM_PT_air_advanced,
 )
 _PROPERTIES = (
     (bpy.types.Scene, "fairform", bpy.props.PointerProperty(type=properties.FairformSettings)),
+    (bpy.types.Scene, "fairform_air", bpy.props.PointerProperty(type=properties.FairformAir)),
     (bpy.types.Scene, "fairform_pending", bpy.props.PointerProperty(type=pending.FairformPending)),
     (bpy.types.Screen, "fairform_color_type", bpy.props.StringProperty()),
     (bpy.types.Object, "fairform_result", bpy.props.PointerProperty(type=results.FairformResult)),
@@ -38,18 +48,29 @@ def _before_data_is_replaced(*_: object) -> None:
 def _after_data_is_replaced(*_: object) -> None:
     pending.roll_back()  # the file or the undo step may have been written during a job
     estimate.forget()
+    arrow.forget()
+    operators.forget_failure()
     colors.update_viewports()
 
 
 @bpy.app.handlers.persistent
-def _after_a_change(*_: object) -> None:
+def _after_a_change(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    # A setting touches the scene, and with it every object, but must not have a large mesh measured again.
+    updates = [update for update in depsgraph.updates if not isinstance(update.id, bpy.types.Scene)]
+    if any(u.is_updated_geometry or u.is_updated_transform or isinstance(u.id, bpy.types.Collection) for u in updates):
+        estimate.forget_soon()
+
+
+@bpy.app.handlers.persistent
+def _after_a_frame_change(*_: object) -> None:
     estimate.forget_soon()
 
 
 _HANDLERS = (
     *((name, _before_data_is_replaced) for name in ("undo_pre", "redo_pre", "load_pre")),
     *((name, _after_data_is_replaced) for name in ("undo_post", "redo_post", "load_post")),
-    *((name, _after_a_change) for name in ("depsgraph_update_post", "frame_change_post")),
+    ("depsgraph_update_post", _after_a_change),
+    ("frame_change_post", _after_a_frame_change),
 )
 
 
@@ -60,11 +81,14 @@ def register() -> None:
         setattr(owner, name, definition)
     for name, handler in _HANDLERS:
         getattr(bpy.app.handlers, name).append(handler)
+    arrow.register()
 
 
 def unregister() -> None:
     runs.cancel()
     runs.session.close()
+    arrow.unregister()
+    operators.forget_failure()
     estimate.forget()
     for name, handler in _HANDLERS:
         getattr(bpy.app.handlers, name).remove(handler)

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import colors, pending
+from . import colors, fields, pending
 from .properties import enum_items
 
 SHAPE_KEY = "Optimized"
@@ -13,15 +13,21 @@ def is_result(candidate: bpy.types.Object) -> bool:
     return "fairform" in candidate and bool(candidate.fairform_result.stamp)
 
 
+def is_flow(result: bpy.types.Object) -> bool:
+    """Whether it is painted with the air, rather than optimized."""
+    return "goal" not in result["fairform"]
+
+
 def _all() -> list[bpy.types.Object]:
     return [other for other in bpy.context.view_layer.objects if other and is_result(other)]
 
 
-def of_active(context: bpy.types.Context) -> bpy.types.Object | None:
-    """The active object's newest result, or else the object itself if it is a result."""
+def of_active(context: bpy.types.Context, *, flow: bool | None = None, stamp: str = "") -> bpy.types.Object | None:
+    """The active object's newest result, or else the object itself if it is a result. The arguments narrow that."""
     active = context.view_layer.objects.active
     related = [copy for copy in _all() if active in (copy, copy.fairform_result.original)] if active else []
-    return max(related, key=lambda copy: copy.fairform_result.stamp, default=None)
+    wanted = [copy for copy in related if flow in (None, is_flow(copy)) and stamp in ("", copy.fairform_result.stamp)]
+    return max(wanted, key=lambda copy: copy.fairform_result.stamp, default=None)
 
 
 def members(record: "FairformResult") -> list[bpy.types.Object]:
@@ -67,7 +73,16 @@ def _set_version(record: "FairformResult", number: int) -> None:
     colors.update_viewports()
 
 
-_COLORS = enum_items({"own": "Own Materials", **{name: field.label for name, field in colors.FIELDS.items()}})
+def _color_choices(among: dict[str, fields.Field]) -> list[tuple[str, str, str, int]]:
+    return enum_items({"own": "Own Materials", **{name: field.label for name, field in among.items()}})
+
+
+# Blender does not keep the strings of a list that a function gives it, so they are kept here.
+_COLORS, _FLOW_COLORS, _STRUCTURE_COLORS = map(_color_choices, (fields.FIELDS, fields.FLOW, fields.STRUCTURE))
+
+
+def _colors_of(record: "FairformResult", _context: bpy.types.Context) -> list[tuple[str, str, str, int]]:
+    return _FLOW_COLORS if is_result(record.id_data) and is_flow(record.id_data) else _STRUCTURE_COLORS
 
 
 def _set_color(record: "FairformResult", number: int) -> None:
@@ -110,8 +125,8 @@ class FairformResult(bpy.types.PropertyGroup):
         ),
         "color": bpy.props.EnumProperty(
             name="Color",
-            description="What colours the result. Stress is von Mises stress",
-            items=_COLORS,
+            description="What colours the result. Stress is von Mises stress, and Cp the pressure coefficient",
+            items=_colors_of,
             options=set(),
             get=lambda record: record.stored_color,
             set=_set_color,
@@ -122,4 +137,8 @@ class FairformResult(bpy.types.PropertyGroup):
 def discard(record: FairformResult) -> None:
     """Delete a result and bring its original back."""
     record.show = "ORIGINAL"
-    pending.remove_copies(members(record))
+    gone = members(record)
+    for other in _all():  # what was made from this result now stands for its original
+        if (source := other.fairform_result.original) in gone:
+            other.fairform_result.original = source.fairform_result.original
+    pending.remove_copies(gone)

@@ -8,11 +8,13 @@ import bpy
 
 from ..core.protocol.client import Job, Session
 from ..core.protocol.errors import RefusalError
-from ..core.protocol.events import Event, Frame, Progress, Result
-from ..core.protocol.report import Report
-from ..core.protocol.settings import OptimizeSettings, specs
+from ..core.protocol.events import Convergence, Event, Frame, Progress, Result
+from ..core.protocol.report import FlowReport, Report
+from ..core.protocol.settings import OptimizeSettings, Settings, VerifySettings, specs
 from . import copying, measuring, pending, scene_in, scene_out, selection
 from .scene_in import Part
+
+_FLOW_LABELS: dict[type[Settings], str] = {VerifySettings: "Verified"}
 
 
 @dataclass
@@ -20,13 +22,12 @@ class Run:
     """Holds arrays and no Blender data: the copies are looked up in `pending` each time."""
 
     job: Job
-    goal: str
+    settings: Settings
     parts: list[Part]
     metres_per_unit: float
     stage: str = "Starting"
     device: str = ""
-    fraction: float = 0.0
-    ratio: float | None = None
+    latest: Frame | Convergence | None = None
     is_stopping: bool = False
 
 
@@ -47,7 +48,14 @@ def _cancelled_on_error() -> Iterator[None]:
         raise
 
 
-def start(context: bpy.types.Context, settings: OptimizeSettings, support: str, load: str, real_length: float) -> Run:
+def _label(settings: Settings) -> str:
+    """What the names of the copies end in."""
+    if isinstance(settings, OptimizeSettings):
+        return (specs(OptimizeSettings)["goal"].choices or {})[settings.goal]
+    return _FLOW_LABELS[type(settings)]
+
+
+def start(context: bpy.types.Context, settings: Settings, support: str, load: str, real_length: float) -> Run:
     """Show a copy of the selection and submit it. A `real_length` of 0 leaves the size to the scene and the object."""
     global current
     if not 0 <= real_length < 1e9:
@@ -55,22 +63,23 @@ def start(context: bpy.types.Context, settings: OptimizeSettings, support: str, 
     sources = selection.sources(context)
     unit, scale = selection.metres_per_unit(context.scene), sources[0].fairform_scale
     with _cancelled_on_error():
-        copying.show_copy(context, sources, (specs(OptimizeSettings)["goal"].choices or {})[settings.goal])
+        copying.show_copy(context, sources, _label(settings))
         parts = [Part.of(copy) for copy in _meshes()]
-        body = scene_in.read_body(_meshes(), parts, support, load)
+        groups = (support, load) if isinstance(settings, OptimizeSettings) else ("", "")  # a flow only hands them on
+        body = scene_in.read_body(_meshes(), parts, *groups)
         if real_length:
             corners = measuring.surface_corners(body.vertices, body.faces)
             if not corners.size:
-                raise RefusalError(copying.NO_FACES)
+                raise RefusalError(selection.NO_FACES)
             scale = real_length / (max(measuring.size(corners)) * unit)
         for swap in pending.swaps():
             swap.copy.fairform_support, swap.copy.fairform_load, swap.copy.fairform_scale = support, load, scale
         job = session.submit(replace(body, vertices=body.vertices * unit * scale), settings)
-        current = Run(job, settings.goal, parts, unit * scale)
+        current = Run(job, settings, parts, unit * scale)
     return current
 
 
-def advance(run: Run) -> Report | None:
+def advance(run: Run) -> Report | FlowReport | None:
     """Show what is new, without waiting. Returns the report once the result is in the scene."""
     with _cancelled_on_error():
         _check(run)
@@ -81,7 +90,7 @@ def advance(run: Run) -> Report | None:
     return None
 
 
-def wait(run: Run) -> Report:
+def wait(run: Run) -> Report | FlowReport:
     with _cancelled_on_error():
         return _finish(run, run.job.wait())
 
@@ -103,21 +112,23 @@ def cancel() -> None:
 
 def _check(run: Run) -> None:
     if not pending.is_intact():
-        raise RefusalError("The object was deleted while it was being optimized: select one, and start again.")
+        raise RefusalError("The object was deleted during the run: select one, and start again.")
     for copy, part in zip(_meshes(), run.parts, strict=True):
         if copy.mode != "OBJECT" or len(copy.data.vertices) != len(part.basis):
-            raise RefusalError("The object was edited while it was being optimized: edit it first, then start again.")
+            raise RefusalError("The object was edited during the run: edit it first, then start again.")
 
 
 def _show(run: Run, event: Event) -> None:
     if isinstance(event, Progress):
         run.stage, run.device = event.stage, event.device or run.device
+    elif isinstance(event, Convergence):
+        run.latest = event
     elif isinstance(event, Frame):
-        run.fraction, run.ratio = event.fraction, event.ratio
+        run.latest = event
         scene_out.preview(_meshes(), run.parts, event.positions / run.metres_per_unit)
 
 
-def _finish(run: Run, result: Result) -> Report:
+def _finish(run: Run, result: Result) -> Report | FlowReport:
     global current
     scene_out.deliver(_meshes(), run.parts, replace(result, positions=result.positions / run.metres_per_unit))
     current = None

@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 
 from ..core.protocol.events import Result
-from . import arrays, colors, pending, results
+from ..core.protocol.report import FlowReport
+from . import arrays, colors, fields, pending, results
 from .scene_in import Part
 from .subdivision import subdivide
 
@@ -28,6 +29,7 @@ def deliver(copies: list[bpy.types.Object], parts: list[Part], result: Result) -
     split_owner = vertex_owner[len(owners) - len(result.splits) :]
     triangle_counts = [len(part.triangles) for part in parts]
     is_split = np.split(np.bincount(result.origins, minlength=sum(triangle_counts)) > 1, np.cumsum(triangle_counts))
+    peaks = fields.peaks(result)
 
     for index, (copy, part) in enumerate(zip(copies, parts, strict=True)):
         own = np.flatnonzero(vertex_owner == index)
@@ -35,8 +37,9 @@ def deliver(copies: list[bpy.types.Object], parts: list[Part], result: Result) -
         arrays.set_positions(copy.data, part.basis)
         if len(splits):
             subdivide(copy.data, part, splits, np.unique(part.polygons[is_split[index]]))
-        _add_shape_keys(copy, part.to_local(result.positions[own]))
-        colors.store_fields(copy, result.fields, own)
+        if not isinstance(result.report, FlowReport):
+            _add_shape_keys(copy, part.to_local(result.positions[own]))
+        colors.store_fields(copy, {name: values[own] for name, values in result.fields.items()}, peaks)
     _record(result)
 
 
@@ -60,5 +63,10 @@ def _record(result: Result) -> None:
             swap.original.hide_render = True
     lead = swaps[0].copy
     pending.commit()
-    shows_stress = result.report.goal == "compliance" and "von_mises" in result.fields
-    lead.fairform_result.color = "VON_MISES" if shows_stress else "OWN"
+    lead.fairform_result.color = _first_color(result)
+
+
+def _first_color(result: Result) -> str:
+    if isinstance(result.report, FlowReport):
+        return "CP"
+    return "VON_MISES" if result.report.goal == "compliance" and "von_mises" in result.fields else "OWN"

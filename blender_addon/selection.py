@@ -7,6 +7,7 @@ import numpy as np
 
 from . import arrays, measuring
 
+NO_FACES = "The selection has no faces: give it a surface, or choose another object."
 _NEVER_SOLID = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER"}
 
 
@@ -49,15 +50,22 @@ def seen_meshes(
             yield source, instance
 
 
-def seen_surface(depsgraph: bpy.types.Depsgraph, among: list[bpy.types.Object]) -> tuple[np.ndarray, int]:
-    """The (3 corners, F, 3) triangles that are seen, in world space, and the number of parts that they belong to."""
+def seen_triangles(depsgraph: bpy.types.Depsgraph, among: list[bpy.types.Object]) -> tuple[np.ndarray, np.ndarray, int]:
+    """The vertices in world space and the triangles that are seen, and the number of parts that they belong to."""
     surfaces = []
     for _, instance in seen_meshes(depsgraph, among):
         mesh, matrix = instance.object.to_mesh(), np.array(instance.matrix_world)
         if mesh.polygons:
             surfaces.append((arrays.transformed(arrays.positions(mesh), matrix), arrays.triangles(mesh, matrix)))
         instance.object.to_mesh_clear()
-    return measuring.surface_corners(*arrays.joined(surfaces)) if surfaces else np.empty((3, 0, 3)), len(surfaces)
+    vertices, faces = arrays.joined(surfaces) if surfaces else (np.empty((0, 3)), np.empty((0, 3), int))
+    return vertices, faces, len(surfaces)
+
+
+def seen_surface(depsgraph: bpy.types.Depsgraph, among: list[bpy.types.Object]) -> tuple[np.ndarray, int]:
+    """The (3 corners, F, 3) triangles that are seen and have an area, and the number of parts."""
+    vertices, faces, parts = seen_triangles(depsgraph, among)
+    return measuring.surface_corners(vertices, faces), parts
 
 
 def metres_per_unit(scene: bpy.types.Scene) -> float:

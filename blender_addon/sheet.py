@@ -8,7 +8,7 @@ import bpy
 import imbuf
 import numpy as np
 
-from . import colors
+from .fields import ramp
 
 _PAPER = (0.955, 0.955, 0.95, 1.0)
 _INK = (0.1, 0.11, 0.13, 1.0)
@@ -56,7 +56,7 @@ def write_sheet(path: Path, headings: list[str], rows: list[list[Tile]]) -> None
             texts += [(tile.title, x, y - 14, 22, _INK, 0.5), (tile.caption, x, y - 42, 17, _FAINT_INK, 0.5)]
             if tile.scale:
                 left, right = x - _BAR_WIDTH // 2, x + _BAR_WIDTH // 2
-                canvas[y - 68 : y - 68 + _BAR_HEIGHT, left:right] = colors.ramp(np.linspace(0, 1, _BAR_WIDTH))
+                canvas[y - 68 : y - 68 + _BAR_HEIGHT, left:right] = ramp(np.linspace(0, 1, _BAR_WIDTH))
                 texts += [("Stress 0", left - 8, y - 69, 14, _FAINT_INK, 1.0)]
                 texts += [(tile.scale, right + 8, y - 69, 14, _FAINT_INK, 0.0)]
 

@@ -1,9 +1,11 @@
-"""A stored report in words and rows. Reports outlive versions, so what one lacks is left out."""
+"""Reports and convergence in words and rows. Reports outlive versions, so what one lacks is left out."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from .drawing import quantity
+import numpy as np
+
+from .drawing import number, quantity
 
 _OBJECTIVES = {"volume": "Volume", "compliance": "Compliance"}
 _FIGURES = (
@@ -12,6 +14,17 @@ _FIGURES = (
     ("peak_stress", "Stress", "Pa"),
     ("safety_factor", "Safety Factor", ""),
 )
+_FLOW_FIGURES = (
+    ("drag", "Drag", "N"),
+    ("cd", "Cd", ""),
+    ("lift", "Lift", "N"),
+    ("side_force", "Side Force", "N"),
+    ("pitching_moment", "Pitching Moment", "N m"),
+    ("frontal_area", "Frontal Area", "m²"),
+)
+_BARS = "▁▂▃▄▅▆▇█"
+_TRACE_BARS = 16
+_RECENT_ITERATIONS = 20
 
 
 def change(goal: str, ratio: float) -> str:
@@ -32,3 +45,39 @@ def figures(report: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         if values != [None, None]:
             rows.append((label, before, after))
     return rows
+
+
+def effort(report: Mapping[str, Any]) -> str:
+    return f"Took {number(report['seconds'])} s on {report['device']}."
+
+
+def flow_outcome(report: Mapping[str, Any]) -> str:
+    return f"Drag {quantity(report['drag'], 'N')} at {report['speed']:g} m/s, Cd {report['cd']:.3f}"
+
+
+def flow_figures(report: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Label and value."""
+    texts = {name: quantity(report[name], unit) for name, _, unit in _FLOW_FIGURES}
+    spread = round(report["cd_spread"], 3)
+    texts["cd"] = f"{report['cd']:.3f}" + (f" ± {spread:.3f}" if spread else "")
+    return [(label, texts[name]) for name, label, _ in _FLOW_FIGURES]
+
+
+def flow_effort(report: Mapping[str, Any]) -> str:
+    work = f"{report['iterations']:,} iterations on {report['cells']:,} cells"
+    return (
+        f"{report['source']} took {number(report['seconds'])} s for {work}, at Reynolds {number(report['reynolds'])}."
+    )
+
+
+def settling(cd: np.ndarray) -> list[tuple[str, str]]:
+    """Label and value of the newest Cd, of how far it has lately moved, and of its history as a row of bars."""
+    rows = [("Cd", f"{cd[-1]:.3f}")]
+    if len(cd) < _RECENT_ITERATIONS or not np.isfinite(cd).all():
+        return rows
+    size = max(abs(cd[-1]), 1e-6)
+    rows.append((f"Last {_RECENT_ITERATIONS} Iterations", f"± {np.ptp(cd[-_RECENT_ITERATIONS:]) / 2 / size:.1%}"))
+    # The first iterations are wild, and would flatten the rest. A range under 5% is drawn as the calm that it is.
+    means = np.array([part.mean() for part in np.array_split(cd[len(cd) // 5 :], _TRACE_BARS)])
+    heights = (means - means.min()) / max(np.ptp(means), 0.05 * size) * (len(_BARS) - 1)
+    return [*rows, ("Trend", "".join(_BARS[round(height)] for height in heights))]

@@ -14,6 +14,20 @@ def stress(points):
     return 1e6 * np.linalg.norm(points, axis=1)
 
 
+def cp(points):
+    return np.sin(points @ (5, 3, 2))
+
+
+def wall_shear(points):
+    return points[:, [1, 2, 0]] + (1, 0, 0)
+
+
+def history(iterations):
+    """A Cd that rings down to 0.3."""
+    steps = np.arange(iterations)
+    return 0.3 + np.exp(-steps / 25) * np.cos(steps / 6)
+
+
 def bisect(vertices, faces, count, choose):
     """`count` splits of the edge that `choose(vertices, edges)` picks, as the protocol defines them."""
     origins, splits = np.arange(len(faces)), []
@@ -42,7 +56,11 @@ class MockSession:
 
     def submit(self, body, settings):
         self.body, self.settings, self.is_cancelled = body, settings, False
-        frame = self.protocol.events.Frame(1, 0.5, 0.75, (body.vertices + warp(body.vertices)) / 2)
+        self.is_flow = isinstance(settings, self.protocol.settings.FlowSettings)
+        if self.is_flow:
+            frame = self.protocol.events.Convergence(0.5, history(100), -history(100))
+        else:
+            frame = self.protocol.events.Frame(1, 0.5, 0.75, (body.vertices + warp(body.vertices)) / 2)
         polls = iter([lambda: frame, self._finish])
         return SimpleNamespace(poll=lambda: [next(polls)()], wait=self._finish, cancel=self._cancel)
 
@@ -53,6 +71,8 @@ class MockSession:
         if self.error:
             raise self.error
         self.basis, faces, origins, splits = bisect(self.body.vertices, self.body.faces, self.splits, self.choose)
+        if self.is_flow:
+            return self._flow(splits, faces, origins)
         fields = {"displacement": stress(self.basis) * 1e-9, "von_mises": stress(self.basis)} if self.has_fields else {}
         figures = self.protocol.report.Figures((1, 1, 1), 1.0, 500.0)
         report = self.protocol.report.Report(
@@ -60,6 +80,19 @@ class MockSession:
         )
         self.result = self.protocol.events.Result(warp(self.basis), splits, faces, origins, fields, report)
         return self.result
+
+    def _flow(self, *topology):
+        air = self.settings
+        wind = tuple(self.protocol.wind.wind_frame(self.body, air)[0])
+        pressure = cp(self.basis) * air.density * air.speed**2 / 2
+        fields = {"cp": cp(self.basis), "pressure": pressure, "wall_shear": wall_shear(self.basis)}
+        figures = {"cd": 0.3, "cl": -0.1, "frontal_area": 2.0, "drag": 331.0, "lift": -1100.0, "side_force": 0.0}
+        figures |= {"friction_drag": 30.0, "pitching_moment": -0.02, "cd_spread": 0.004, "reynolds": 8e6}
+        run = {"source": "A mock", "quality": air.quality, "cells": 20000, "iterations": 200, "seconds": 1.0}
+        report = self.protocol.report.FlowReport(
+            **figures, **run, wind=wind, speed=air.speed, density=air.density, assumptions=("A.",), warnings=()
+        )
+        return self.protocol.events.Result(self.basis, *topology, fields, report)
 
     def close(self):
         pass

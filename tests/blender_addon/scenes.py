@@ -52,8 +52,48 @@ def add_group(model, name, members):
     model.vertex_groups.new(name=name).add([int(member) for member in members], 1.0, "REPLACE")
 
 
+def add_dressed_box():
+    """With data under the very names that Fairform wants."""
+    model = add_box()
+    mesh = model.data
+    for name in ("Oak", "Brass"):
+        mesh.materials.append(bpy.data.materials.new(name))
+    mesh.polygons[2].material_index = 1
+    mesh.uv_layers.new(name="displacement").data.foreach_set("uv", np.linspace(0, 1, 48))
+    for name in ("Fairform", "Paint"):
+        mesh.color_attributes.new(name, "FLOAT_COLOR", "POINT").data.foreach_set("color", np.linspace(0, 1, 32))
+    mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name = "Paint", "Fairform"
+    add_group(model, "von_mises", [1, 3])
+    return model
+
+
+def dress(model):
+    mesh = model.data
+    return {
+        "materials": [material.name for material in mesh.materials],
+        "indices": values(mesh.polygons, "material_index").tolist(),
+        "uvs": values(mesh.uv_layers["displacement"].data, "uv").tolist(),
+        "colors": [values(mesh.color_attributes[name].data, "color").tolist() for name in ("Fairform", "Paint")],
+        "rendered": mesh.color_attributes.default_color_name,
+        "groups": [[(model.vertex_groups[g.group].name, g.weight) for g in vertex.groups] for vertex in mesh.vertices],
+    }
+
+
+def shown_materials(model):
+    return [slot.material.name for slot in model.material_slots]
+
+
+def viewport_color():
+    return next(a.spaces.active.shading for a in bpy.data.screens["Layout"].areas if a.type == "VIEW_3D").color_type
+
+
 def optimize(**arguments):
     assert bpy.ops.fairform.optimize(**arguments) == {"FINISHED"}
+    return bpy.context.active_object
+
+
+def verify(**arguments):
+    assert bpy.ops.fairform.verify(**arguments) == {"FINISHED"}
     return bpy.context.active_object
 
 
@@ -97,9 +137,9 @@ def state():
     }
 
 
-def assert_refused(words, **arguments):
+def assert_refused(words, operator="optimize", **arguments):
     before = state()
     with pytest.raises(RuntimeError, match=words) as caught:
-        bpy.ops.fairform.optimize(**arguments)
+        getattr(bpy.ops.fairform, operator)(**arguments)
     assert len(str(caught.value).strip().splitlines()) == 1
     assert state() == before

@@ -153,7 +153,7 @@ def test_after_a_cancel_the_server_stops_computing_and_the_button_works_again(ad
     add_mesh(*stool())
     settings = addon.runs.OptimizeSettings(goal="compliance", reduce=0.95, resolution=32)
     run = addon.runs.start(bpy.context, settings, "", "", 0)
-    while run.ratio is None:
+    while run.latest is None:
         addon.runs.advance(run)
         time.sleep(0.02)
     bpy.ops.fairform.cancel()
@@ -163,8 +163,9 @@ def test_after_a_cancel_the_server_stops_computing_and_the_button_works_again(ad
 
 
 def test_the_documented_scripts_run_in_background_mode_and_blender_exits(extension_zip, tmp_path):
-    """Each example goes on from the one before. Only the resolution is set for them."""
+    """Each example goes on from the one before. Only the resolution is set, and the simulation is left out."""
     install, *examples = re.findall(r"```python\n(.*?)```", SCRIPTING_PAGE.read_text("utf-8"), re.DOTALL)
+    examples = [example for example in examples if "fairform.verify" not in example]
     quick = "bpy.context.scene.fairform.resolution = 24\n"
     (tmp_path / "dist").mkdir()
     (tmp_path / "dist" / extension_zip.name).write_bytes(extension_zip.read_bytes())

@@ -22,10 +22,12 @@ from .scenes import (
     state,
 )
 
+either_job = pytest.mark.parametrize("kind", ["OptimizeSettings", "VerifySettings"])
 
-def start_and_show_a_frame(addon, mock):
+
+def start_and_show_a_frame(addon, mock, kind="OptimizeSettings"):
     """What the button does; modal operators do not run without a window."""
-    run = addon.runs.start(bpy.context, mock.protocol.settings.OptimizeSettings(), "", "", 0)
+    run = addon.runs.start(bpy.context, getattr(mock.protocol.settings, kind)(), "", "", 0)
     assert addon.runs.advance(run) is None
     return run
 
@@ -50,12 +52,13 @@ def test_frames_leave_no_trace_in_the_basis(addon, mock):
 
 
 @pytest.mark.parametrize("step_during_the_job", [False, True])
-def test_undo_during_a_job_ends_it(addon, mock, step_during_the_job):
+@either_job
+def test_undo_during_a_job_ends_it(addon, mock, kind, step_during_the_job):
     add_box()
     before = state()
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo_push()
-    start_and_show_a_frame(addon, mock)
+    start_and_show_a_frame(addon, mock, kind)
     for _ in range(2 * step_during_the_job):
         bpy.ops.ed.undo_push()
     bpy.ops.ed.undo()
@@ -65,9 +68,10 @@ def test_undo_during_a_job_ends_it(addon, mock, step_during_the_job):
 
 
 @pytest.mark.parametrize("how", ["the copy, by hand", "the copy, by script", "the original"])
-def test_deleting_the_object_during_a_job_ends_it(addon, mock, how):
+@either_job
+def test_deleting_the_object_during_a_job_ends_it(addon, mock, kind, how):
     model = add_box()
-    run = start_and_show_a_frame(addon, mock)
+    run = start_and_show_a_frame(addon, mock, kind)
     if how == "the copy, by hand":
         bpy.ops.object.delete()
     else:
@@ -78,10 +82,11 @@ def test_deleting_the_object_during_a_job_ends_it(addon, mock, how):
     assert [(o.name, o.visible_get()) for o in bpy.data.objects] == ([] if how == "the original" else [("Model", True)])
 
 
-def test_editing_the_copy_during_a_job_ends_it(addon, mock):
+@either_job
+def test_editing_the_copy_during_a_job_ends_it(addon, mock, kind):
     add_box()
     before = state()
-    run = start_and_show_a_frame(addon, mock)
+    run = start_and_show_a_frame(addon, mock, kind)
     bpy.ops.object.mode_set(mode="EDIT")
     with pytest.raises(mock.protocol.errors.RefusalError, match="edited"):
         addon.runs.advance(run)
@@ -96,10 +101,11 @@ def test_renaming_during_a_job_does_no_harm(addon, mock):
     assert bpy.data.objects["New"].fairform_result.original == model
 
 
-def test_loading_a_file_ends_the_job_even_one_saved_during_it(addon, mock, tmp_path):
+@either_job
+def test_loading_a_file_ends_the_job_even_one_saved_during_it(addon, mock, kind, tmp_path):
     add_box()
     before = state()
-    start_and_show_a_frame(addon, mock)
+    start_and_show_a_frame(addon, mock, kind)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "during.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "during.blend"))
     assert mock.is_cancelled

@@ -5,44 +5,22 @@ import numpy as np
 import pytest
 
 from .mock_session import stress, warp
-from .scenes import add_box, add_group, assert_same_points, box_corners, optimize, seen_points, select, state, values
+from .scenes import (
+    add_box,
+    add_dressed_box,
+    assert_same_points,
+    box_corners,
+    dress,
+    optimize,
+    seen_points,
+    select,
+    shown_materials,
+    state,
+    values,
+    viewport_color,
+)
 
 CORNERS = np.array(box_corners())
-
-
-def add_dressed_box():
-    """With data under the very names that Fairform wants."""
-    model = add_box()
-    mesh = model.data
-    for name in ("Oak", "Brass"):
-        mesh.materials.append(bpy.data.materials.new(name))
-    mesh.polygons[2].material_index = 1
-    mesh.uv_layers.new(name="displacement").data.foreach_set("uv", np.linspace(0, 1, 48))
-    for name in ("Fairform", "Paint"):
-        mesh.color_attributes.new(name, "FLOAT_COLOR", "POINT").data.foreach_set("color", np.linspace(0, 1, 32))
-    mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name = "Paint", "Fairform"
-    add_group(model, "von_mises", [1, 3])
-    return model
-
-
-def dress(model):
-    mesh = model.data
-    return {
-        "materials": [material.name for material in mesh.materials],
-        "indices": values(mesh.polygons, "material_index").tolist(),
-        "uvs": values(mesh.uv_layers["displacement"].data, "uv").tolist(),
-        "colors": [values(mesh.color_attributes[name].data, "color").tolist() for name in ("Fairform", "Paint")],
-        "rendered": mesh.color_attributes.default_color_name,
-        "groups": [[(model.vertex_groups[g.group].name, g.weight) for g in vertex.groups] for vertex in mesh.vertices],
-    }
-
-
-def shown_materials(model):
-    return [slot.material.name for slot in model.material_slots]
-
-
-def viewport_color():
-    return next(a.spaces.active.shading for a in bpy.data.screens["Layout"].areas if a.type == "VIEW_3D").color_type
 
 
 def test_the_old_shape_is_the_basis_and_the_optimum_a_shape_key_at_one(mock):

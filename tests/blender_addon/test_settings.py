@@ -38,6 +38,17 @@ def test_stored_choices_keep_their_numbers_when_others_are_added(addon):
     assert bpy.context.scene.fairform.bl_rna.properties["goal"].enum_items["VOLUME"].value == 708062
 
 
+def test_a_result_as_the_first_release_stored_it_keeps_its_figures_and_colour(addon):
+    result = add_box()
+    figures = {"mass": 2.0, "peak_stress": 3e6}
+    result["fairform"] = {"format": 1, "goal": "compliance", "original": figures, "optimized": figures}
+    result.fairform_result.stamp, result.fairform_result.stored_color = "1", 521060
+    assert addon.results.of_active(bpy.context, flow=False) == result
+    assert addon.results.of_active(bpy.context, flow=True) is None
+    assert result.fairform_result.color == "VON_MISES"
+    assert addon.summary.figures(addon.result_panel.readable_report(result))[0] == ("Mass", "2 kg", "2 kg")
+
+
 def test_real_length_resizes_what_is_solved_and_not_the_model(mock):
     model = add_mesh(np.multiply(box_corners(), 462), BOX_FACES)
     assert model.fairform_length == pytest.approx(231)

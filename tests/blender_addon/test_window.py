@@ -9,25 +9,35 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fairform.core.shapes.cars import car
 from fairform.core.shapes.examples import chair
 
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("blender") and shutil.which("xvfb-run")), reason="needs blender and xvfb-run"
+)
 
-@pytest.mark.skipif(not (shutil.which("blender") and shutil.which("xvfb-run")), reason="needs blender and xvfb-run")
-def test_clicking_optimize_then_esc_stop_and_keep_and_undo(extension_zip, tmp_path):
+
+def play(scenario, model, extension_zip, tmp_path):
+    """What window_SCENARIO.py saw."""
     with zipfile.ZipFile(extension_zip) as archive:
         archive.extractall(tmp_path / "extension")
-    model = chair()
-    np.savez(tmp_path / "chair.npz", vertices=model.vertices, faces=model.faces)
+    np.savez(tmp_path / "model.npz", vertices=model.vertices, faces=model.faces)
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x1000x24", "timeout", "240"]
     # Debian's Blender takes the libraries of the first Python on the path.
     blender = ["env", "PATH=/usr/bin:/bin", shutil.which("blender"), "--factory-startup", "--enable-event-simulate"]
     script = ["--window-geometry", "0", "0", "1280", "1000", "--python", Path(__file__).with_name("window_rig.py")]
     output = subprocess.run(
-        [*screen, *blender, *script, "--", tmp_path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        [*screen, *blender, *script, "--", scenario, tmp_path],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     ).stdout
     assert "Traceback" not in output, output  # also of a panel that failed to draw
+    return json.loads((tmp_path / "seen.json").read_text())
 
-    seen = json.loads((tmp_path / "seen.json").read_text())
+
+def test_clicking_optimize_then_esc_stop_and_keep_and_undo(extension_zip, tmp_path):
+    seen = play("optimize", chair(), extension_zip, tmp_path)
     assert seen["running"]["shown"] == ["Chair (Lighter)"]
     assert seen["running"]["moved"] > 0
     assert seen["running"]["device"]
@@ -39,3 +49,14 @@ def test_clicking_optimize_then_esc_stop_and_keep_and_undo(extension_zip, tmp_pa
     assert seen["after one undo"] == {"shown": ["Chair"], "objects": 1}
     assert seen["finished"] == {"shown": ["Chair (Stiffer)"], "color": "VERTEX"}
     assert (tmp_path / "result.png").exists()
+
+
+def test_the_arrow_then_clicking_verify_esc_stop_and_a_refusal(extension_zip, tmp_path):
+    seen = play("verify", car(np.random.default_rng(0)), extension_zip, tmp_path)
+    assert seen["arrow"] == {"other tab": None, "open": [0, 1, 0], "flipped": [0, -1, 0], "folded": None}
+    assert seen["measured again for a setting"] is False
+    assert seen["running"] == {"shown": ["Car (Verified)"], "arrow": [0, 1, 0]}
+    assert seen["after Esc"] == {"shown": ["Car"], "objects": 1, "cancelled": True}
+    assert seen["after Stop and Keep"] == {"shown": ["Car (Verified)"], "color": "VERTEX"}
+    assert seen["after one undo"] == {"shown": ["Car"], "objects": 1}
+    assert "micromamba" in seen["copied"]

@@ -1,0 +1,53 @@
+"""What stands where a job's button does: the button, the run that it started, or why that failed."""
+
+import bpy
+
+from ..core.protocol.errors import NO_SERVER
+from ..core.protocol.events import Convergence, Frame
+from ..core.protocol.settings import OptimizeSettings
+from . import estimate, operators, runs, selection, summary
+from .drawing import fact, paragraph
+
+
+def draw_button(layout: bpy.types.UILayout, context: bpy.types.Context, operator: type[operators.Job]) -> None:
+    if runs.current is not None and type(runs.current.settings) is operator.settings_type:
+        _draw_run(layout, runs.current)
+        return
+    reason = operators.obstacle(context)
+    # What is hidden is only evaluated for a run.
+    is_seen = reason is None and all(source.visible_get() for source in selection.sources(context))
+    if is_seen and not estimate.of_selection(context):
+        reason = selection.NO_FACES
+    button = layout.row()
+    button.scale_y, button.enabled = 1.6, reason is None
+    button.operator(operator.bl_idname, icon="PLAY")
+    if runs.current is not None:
+        return
+    if reason:
+        paragraph(layout, reason, "ERROR" if reason == NO_SERVER else "INFO")
+    elif operators.failure and operators.failure.operator is operator:
+        box = layout.box()
+        paragraph(box, operators.failure.sentence, "ERROR")
+        buttons = box.row(align=True)
+        buttons.operator(operators.FAIRFORM_OT_copy_failure.bl_idname)
+        buttons.operator(operators.FAIRFORM_OT_dismiss.bl_idname)
+
+
+def _draw_run(layout: bpy.types.UILayout, run: runs.Run) -> None:
+    latest, text = run.latest, ""
+    if isinstance(latest, Frame) and isinstance(run.settings, OptimizeSettings):
+        text = summary.change(run.settings.goal, latest.ratio)
+    elif isinstance(latest, Convergence):
+        text = f"Iteration {len(latest.cd)}"
+    bar = layout.row()
+    bar.scale_y = 1.6
+    bar.progress(factor=latest.fraction if latest else 0.0, text=text)
+    buttons = layout.row(align=True)  # above the text, whose changing length would move them
+    buttons.operator(operators.FAIRFORM_OT_stop.bl_idname)
+    buttons.operator(operators.FAIRFORM_OT_cancel.bl_idname, text="Cancel (Esc)")
+    if isinstance(latest, Convergence) and len(latest.cd):
+        facts = layout.box().column(align=True)
+        for label, value in summary.settling(latest.cd):
+            fact(facts, label, value)
+    paragraph(layout, "Finishing" if run.is_stopping else run.stage, "TIME")
+    paragraph(layout, run.device, "MEMORY")
