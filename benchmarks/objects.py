@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fairform.core.files.reading import read_model
 from fairform.core.protocol.body import Body
+from fairform.core.protocol.settings import FlowSettings
 
 FURNITURE = ("chair", "table")
 
@@ -26,6 +27,11 @@ class Entry:
     def body(self) -> Body:
         model = read_model(self.path)
         return Body(model.vertices * self.metres_per_unit, model.faces)
+
+    def air(self) -> FlowSettings:
+        """Head-on at the default speed: in free air for what flies, and on the ground for all else."""
+        wind = {"+": "-", "-": "+"}[self.nose[0]] + self.nose[1] if self.nose else "auto"
+        return FlowSettings(wind=wind, up=self.up, ground=self.kind not in ("aircraft", "drone"))
 
 
 def entries(folder: Path, kinds: tuple[str, ...] = ()) -> list[Entry]:

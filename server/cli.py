@@ -7,10 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ..core.corpus.order import Order
 from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.settings import OptimizeSettings, VerifySettings
 from ..core.training.recipe import Recipe
-from .options import with_settings
+from .options import typed, with_settings
 
 app = typer.Typer(
     help="Make any modelled object lighter or stiffer, or find the air's pressure on it.",
@@ -35,12 +36,6 @@ CpLimit = Annotated[
 ]
 
 
-def _given(settings: dict[str, Any], source: Path | None = None) -> dict[str, Any]:
-    """The options that were typed, over the up axis that the source's format prescribes."""
-    implied = {"up": "+y"} if source and source.suffix.lower() in (".glb", ".gltf") else {}
-    return implied | {name: value for name, value in settings.items() if value is not None}
-
-
 @app.command()
 @with_settings(OptimizeSettings, up=_DEFAULT_UP)
 def optimize(
@@ -63,7 +58,7 @@ def optimize(
     from .file_job import Outputs, Placement, optimize_file
 
     placement = Placement(unit, length, support_box, load_box)
-    optimize_file(source, Outputs(output, report), placement, OptimizeSettings(**_given(settings, source)))
+    optimize_file(source, Outputs(output, report), placement, OptimizeSettings(**typed(settings, source)))
 
 
 @app.command()
@@ -81,7 +76,26 @@ def verify(
     from .file_job import Outputs, Placement, flow_file
 
     placement = Placement(unit, length)
-    flow_file(source, Outputs(output, report), placement, VerifySettings(**_given(settings, source)), cp_limit)
+    flow_file(source, Outputs(output, report), placement, VerifySettings(**typed(settings, source)), cp_limit)
+
+
+@app.command()
+@with_settings(Order, up=_DEFAULT_UP)
+def corpus(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the cases are kept.")],
+    meshes: Annotated[
+        Path | None, typer.Option(help="Label the meshes in this folder, in the air that the settings describe.")
+    ] = None,
+    models: Annotated[
+        Path | None, typer.Option(help="Vary the CC0 kits in this folder too, as the shipped corpus does.")
+    ] = None,
+    unit: Unit = None,
+    **settings: Any,
+) -> None:
+    """Simulate generated shapes, or your own, as training data. The same command again resumes."""
+    from .corpus_job import fill_folder
+
+    fill_folder(output, meshes, models, unit, typed(settings))
 
 
 @app.command()
@@ -99,7 +113,7 @@ def train(
     """Train the shape prior: its autoencoder, then its flow."""
     from .training_job import train_to_file
 
-    train_to_file(output, meshes, workspace, Recipe(**_given(settings)))
+    train_to_file(output, meshes, workspace, Recipe(**typed(settings)))
 
 
 @app.command()

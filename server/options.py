@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -39,6 +40,12 @@ def with_settings(settings: type, **shown_defaults: str) -> Callable[[Command], 
         return command
 
     return decorate
+
+
+def typed(settings: dict[str, Any], source: Path | None = None) -> dict[str, Any]:
+    """The options that were typed, over the up axis that the source's format prescribes."""
+    implied = {"up": "+y"} if source and source.suffix.lower() in (".glb", ".gltf") else {}
+    return implied | {name: value for name, value in settings.items() if value is not None}
 
 
 def _help(spec: Spec, default: object) -> str:

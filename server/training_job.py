@@ -5,27 +5,20 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
 
-from ..core.files.reading import READERS, read_model
+from ..core.files.reading import mesh_files, read_model
 from ..core.files.writing import check_destinations
 from ..core.protocol.errors import RefusalError
 from ..core.training.prior import train_prior
 from ..core.training.recipe import Recipe
 
 
-def _mesh_files(folder: Path) -> list[Path]:
-    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in READERS and path.name[0] != ".")
-    if not files:
-        raise RefusalError(f"{folder} holds no meshes: choose a folder with {', '.join(READERS)} files.")
-    for file in files:
-        read_model(file)  # a damaged file is named now, and not minutes into the run
-    return files
-
-
 def train_to_file(output: Path, meshes: Path | None, workspace: Path, recipe: Recipe) -> None:
     if output.suffix != ".safetensors":
         raise RefusalError(f"Weights cannot be written to {output.name}: give a name that ends in .safetensors.")
     check_destinations([output], [])
-    files = [] if meshes is None else _mesh_files(meshes)
+    files = [] if meshes is None else mesh_files(meshes)
+    for file in files:
+        read_model(file)  # a damaged file is named now, and not minutes into the run
     tasks: dict[str, TaskID] = {}
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
         try:

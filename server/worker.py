@@ -2,9 +2,6 @@
 
 import importlib
 import multiprocessing
-import os
-import signal
-import threading
 import traceback
 from contextlib import closing
 from enum import Enum, auto
@@ -12,6 +9,7 @@ from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
 
+from ..core.children import follow_parent
 from ..core.protocol.errors import RefusalError
 from ..core.protocol.events import Result, Snapshot
 from ..core.protocol.kinds import kind_of
@@ -91,8 +89,7 @@ class _Cancelled(BaseException):
 
 
 def _work(pipe: Connection, engine_name: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then ends this process
-    threading.Thread(target=_die_with_server, daemon=True).start()
+    follow_parent()
     try:
         engine = importlib.import_module(engine_name)
         pipe.send((News.READY, engine.warm_up()))
@@ -134,9 +131,3 @@ def _run(pipe: Connection, engine: ModuleType, settings: Settings, upload: bytea
     except RefusalError as refusal:
         return News.REFUSED, str(refusal)
     raise RuntimeError("the engine ended without a result")
-
-
-def _die_with_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)

@@ -149,14 +149,13 @@ def draws(seed: int, index: int, models: Path | None) -> list[Draw]:
     return _with_warps(rng, first, int(rng.integers(2, 5)) if warped else 0, symmetric)
 
 
-def own_draws(
-    seed: int, path: Path, up: str, metres_per_unit: float, settings: FlowSettings, warp_count: int = 0
-) -> list[Draw]:
+def own_draws(seed: int, path: Path, metres_per_unit: float, settings: FlowSettings, warp_count: int = 0) -> list[Draw]:
     """The cases of a user's mesh file at its real size: itself in the given air, then its warps.
 
     The wind is named in the file's axes. The automatic one is left for the tunnel to find, and the warps then take
     the longer level side for the length.
     """
+    up = settings.up
     level = [axis for axis in AXES if axis[1] != up[1]]
     along = settings.wind in level
     nose = {"+": "-", "-": "+"}[settings.wind[0]] + settings.wind[1] if along else level[1]
@@ -168,5 +167,8 @@ def own_draws(
     digest = zlib.crc32(body.vertices.tobytes())
     base = f"{path.stem}-{digest:08x}"
     body, settings = Body(body.vertices * metres_per_unit, body.faces), replace(settings, wind=wind, up="+z")
-    first = Draw(f"{base}-{seed}", base, "own", "other", 0, body, settings)
+    conditions = zlib.crc32(
+        repr((seed, metres_per_unit, settings)).encode()
+    )  # the same mesh in other air is a new case
+    first = Draw(f"{base}-{conditions:08x}", base, "own", "other", 0, body, settings)
     return _with_warps(np.random.default_rng([seed, digest]), first, warp_count, symmetric=False)

@@ -23,6 +23,13 @@ READERS = {
 }
 
 
+def mesh_files(folder: Path) -> list[Path]:
+    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in READERS and path.name[0] != ".")
+    if not files:
+        raise RefusalError(f"{folder} holds no meshes: choose a folder with {', '.join(READERS)} files.")
+    return files
+
+
 def read_model(path: str | os.PathLike[str]) -> Model:
     path = Path(path)
     reader = READERS.get(path.suffix.lower())

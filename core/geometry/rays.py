@@ -105,6 +105,12 @@ def inside(mesh: Mesh, grid: Grid) -> Tensor:
     return steps.view(x, y, z + 1).cumsum_(2)[..., :z] > 0
 
 
+def shadow(mesh: Mesh, grid: Grid) -> Tensor:
+    """(X, Y) bool: whether the ray up each column meets a face. The mesh may be open."""
+    x, y, _ = grid.shape
+    return (torch.bincount(_crossings(mesh, grid, False)[0], minlength=x * y) > 0).view(x, y)
+
+
 def volume(mesh: Mesh, rays: int = 60_000) -> float:
     """The volume of the union of the parts, from about as many crossings as `rays`."""
     turned = Mesh(mesh.vertices @ _OBLIQUE.to(mesh.vertices), mesh.faces)

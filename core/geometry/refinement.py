@@ -116,7 +116,7 @@ def refine_to_show(start: Refinement, field: Move, tolerance: float, shortest: f
 
     def blurred(mesh: Mesh, values: Tensor) -> Tensor:
         corners, tests = mesh.triangles, values.new_tensor(_TESTS) / 4
-        wanted = (corners.roll(-1, 1) - corners).norm(dim=2).amax(1) > shortest
+        wanted = (corners.roll(-1, 1) - corners)[..., :3].norm(dim=2).amax(1) > shortest
         if wanted.any():
             exact = field((tests @ corners[wanted]).flatten(0, 1)).view(-1, len(tests))
             wanted[wanted.clone()] = (exact - values[mesh.faces[wanted]] @ tests.T).abs().amax(1) > tolerance

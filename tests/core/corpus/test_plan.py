@@ -112,7 +112,7 @@ def test_mirroring_keeps_a_symmetric_solid_closed_and_whole():
 def test_a_user_s_file_is_stood_upright_at_its_real_size(tmp_path, wind):
     car = generate(3, "car")
     Trimesh(100 * car.vertices[:, [1, 2, 0]], car.faces, process=False).export(tmp_path / "mine.ply")
-    first, *warps = own_draws(0, tmp_path / "mine.ply", "+y", 0.01, FlowSettings(wind=wind, up="+y", speed=12), 2)
+    first, *warps = own_draws(0, tmp_path / "mine.ply", 0.01, FlowSettings(wind=wind, up="+y", speed=12), 2)
     assert size(first.body) == pytest.approx(car.extents, rel=1e-5)
     assert first.settings == FlowSettings(wind="auto" if wind == "auto" else "+x", speed=12)
     assert [(warp.warp, warp.base) for warp in warps] == [(1, first.base), (2, first.base)]

@@ -1,0 +1,95 @@
+"""From a drawn body to a case: simulate it, and sample the solution."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from ..protocol.errors import RefusalError
+from ..tunnel.layout import Quality, lay_out
+from ..tunnel.scene import set_scene
+from ..tunnel.simulation import simulate
+from ..tunnel.solution import Solution
+from .cases import Case, Facts
+from .plan import Draw
+
+SURFACE_SAMPLES = {True: 3584, False: 5120}  # of a half-model, and of a whole one
+AIR_SAMPLES = 1024
+AIR_REACH = (1.5, 4.0)  # roots of the frontal area, beside the body and behind it
+
+
+def _spread(points: np.ndarray, count: int) -> np.ndarray:
+    """An even thinning that lists neighbours together: cut into halves of halves, and take the middle of each piece."""
+    order, cuts = np.arange(len(points)), np.array([0, count])
+    while True:
+        starts = cuts * len(points) // count
+        piece, here = np.repeat(np.arange(len(cuts) - 1), np.diff(starts)), points[order]
+        low, high = np.minimum.reduceat(here, starts[:-1]), np.maximum.reduceat(here, starts[:-1])
+        if len(cuts) > count:
+            aside = np.linalg.norm(here - ((low + high) / 2)[piece], axis=1)
+            return order[np.lexsort((aside, piece))[starts[:-1]]]
+        order = order[np.lexsort((points[order, (high - low).argmax(1)[piece]], piece))]
+        cuts = np.union1d(cuts, (cuts[:-1] + cuts[1:]) // 2)
+
+
+def sample(draw: Draw, solution: Solution) -> Case:
+    scene, half = solution.scene, solution.layout.half
+    points, normals = scene.skin.points.numpy(), scene.skin.normals.numpy()
+    wet = solution.wetted(points, normals)
+    stored = np.flatnonzero(wet & ((points[:, 1] >= 0) | (not half)))
+    if len(stored) < SURFACE_SAMPLES[half]:
+        raise RefusalError("The air reaches too little of the surface: thicken the object, or close it.")
+    stored = stored[_spread(points[stored], SURFACE_SAMPLES[half])]
+    cp, shear = solution.on_surface(points[stored], normals[stored])
+
+    (low, high), (beside, behind) = scene.solid.mesh.bounds.numpy(), np.multiply(AIR_REACH, scene.frontal_area**0.5)
+    centres, flow = solution.cells.centres, solution.flow
+    near = np.flatnonzero(((centres > low - beside) & (centres < high + np.array([behind, beside, beside]))).all(1))
+    near = near[_spread(centres[near], AIR_SAMPLES)]
+    facts = Facts(
+        name=draw.name,
+        base=draw.base,
+        family=draw.family,
+        group=draw.group,
+        warp=draw.warp,
+        length=scene.length,
+        speed=draw.settings.speed,
+        reynolds=scene.reynolds,
+        yaw=draw.settings.yaw,
+        pitch=draw.settings.pitch,
+        ground=float(solution.layout.low[2]) if solution.layout.grounded else None,
+        half=half,
+        size=(high - low).tolist(),
+        frontal_area=scene.frontal_area,
+        wetted_area=float(scene.skin.areas[torch.tensor(wet)].sum()),
+        force=solution.force.tolist(),
+        friction=solution.friction.tolist(),
+        moment=solution.moment.tolist(),
+        cd_spread=solution.cd_spread,
+        steady=solution.steady,
+        iterations=solution.iterations,
+        cell=solution.layout.cell,
+        quality=solution.quality.name,
+        solver=solution.solver,
+    )
+    air = centres[near], flow.velocity[near], flow.cp[near], flow.eddy_viscosity[near]
+    return Case(facts, points[stored], normals[stored], cp, shear, *air)
+
+
+def label(family: list[Draw], quality: Quality, done: frozenset[str]) -> Iterator[tuple[str, Case | str]]:
+    """For a body and its warps, less those done: each name, with its case or the reason why there is none."""
+    first = None
+    for draw in family:
+        if draw.name in done:
+            continue
+        try:
+            first = first or set_scene(family[0].body, family[0].settings)
+            scene = set_scene(draw.body, draw.settings, like=first) if draw.warp else first
+            solution = simulate(
+                scene, quality, like=lay_out(first, quality) if scene.symmetric == first.symmetric else None
+            )
+            if not solution.converged:
+                raise RefusalError(f"{solution.unrest}.")
+            yield draw.name, sample(draw, solution)
+        except RefusalError as refusal:
+            yield draw.name, str(refusal)

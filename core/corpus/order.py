@@ -1,0 +1,15 @@
+"""What a corpus run is asked for."""
+
+from dataclasses import dataclass
+
+from ..protocol.settings import Spec, VerifySettings, setting
+
+
+@dataclass(frozen=True)
+class Order(VerifySettings):
+    """The air is that around the user's own meshes: generated shapes come with theirs."""
+
+    cases: int = setting(100, Spec("Cases", "Generate until the folder holds this many", limits=(1, 1_000_000)))
+    warps: int = setting(0, Spec("Warps", "Smooth variants of each of your own meshes", limits=(0, 100)))
+    jobs: int = setting(0, Spec("Jobs", "Simulations at a time; 0 runs one on each core", limits=(0, 1024)))
+    seed: int = setting(0, Spec("Seed", "Seeds the shapes, their warps and their air", limits=(0, 2**31 - 1)))

@@ -1,0 +1,1 @@
+"""The wind tunnel: steady RANS solutions of any body, from OpenFOAM."""

@@ -1,0 +1,122 @@
+"""From a scene and a layout to OpenFOAM's mesh: cubes, halved towards the body and snapped to it."""
+
+import itertools
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from trimesh import Trimesh
+
+from ..geometry.mesh import Mesh
+from .cells import BODY
+from .foam_files import write_dictionary
+from .layout import LEVELS, Layout
+from .scene import Scene
+from .workspace import Workspace
+
+SNAPPING = {
+    "nSmoothPatch": 3,
+    "tolerance": 2,
+    "nSolveIter": 10,
+    "nRelaxIter": 4,
+    "nFeatureSnapIter": 4,
+    "implicitFeatureSnap": False,
+    # Without the list of creases, a trailing edge comes out as a flap at random, which moves the lift by 30%.
+    "explicitFeatureSnap": True,
+}
+CREASE = np.radians(40)
+SOUND_CELLS = {
+    "maxNonOrtho": 65,
+    "maxBoundarySkewness": 20,
+    "maxInternalSkewness": 4,
+    "maxConcave": 80,
+    "minVol": 1e-15,
+    "minTetQuality": -1e30,  # matters only for tracking particles
+    "minArea": -1,
+    "minTwist": 0.02,
+    "minDeterminant": 0.001,
+    "minFaceWeight": 0.05,
+    "minVolRatio": 0.01,
+    "minTriangleTwist": -1,
+    "nSmoothScale": 4,
+    "errorReduction": 0.75,
+}
+MOST_CELLS = 6_000_000  # about 8 GB
+
+
+def _block(layout: Layout) -> dict[str, Any]:
+    (x0, y0, z0), (x1, y1, z1) = layout.low, layout.high
+    patches = {
+        "inlet": ("patch", (0, 4, 7, 3)),
+        "outlet": ("patch", (1, 2, 6, 5)),
+        "left": ("symmetryPlane", (0, 1, 5, 4)),
+        "right": ("symmetryPlane", (3, 7, 6, 2)),
+        "roof": ("symmetryPlane", (4, 5, 6, 7)),
+        "floor": ("wall" if layout.grounded else "symmetryPlane", (0, 3, 2, 1)),
+    }
+    boundary = ((name, {"type": kind, "faces": [face]}) for name, (kind, face) in patches.items())
+    return {
+        "vertices": [(x, y, z) for z in (z0, z1) for x, y in ((x0, y0), (x1, y0), (x1, y1), (x0, y1))],
+        "blocks": ["hex", list(range(8)), layout.counts, "simpleGrading", (1, 1, 1)],
+        "boundary": list(itertools.chain(*boundary)),
+    }
+
+
+def _snappy(layout: Layout, names: list[str], creased: bool) -> dict[str, Any]:
+    levels = (level for _, level in layout.regions)
+    return {
+        "castellatedMesh": True,
+        "snap": True,
+        "addLayers": False,
+        "geometry": {f"{name}.stl": {"type": "triSurfaceMesh", "name": name} for name in (BODY, *names)},
+        "castellatedMeshControls": {
+            "maxLocalCells": MOST_CELLS,
+            "maxGlobalCells": MOST_CELLS,
+            "minRefinementCells": 20,
+            "nCellsBetweenLevels": 2,
+            "features": [{"file": '"creases.obj"', "level": 0}] if creased else [],
+            "refinementSurfaces": {BODY: {"level": (LEVELS, LEVELS), "patchInfo": {"type": "wall"}}},
+            "resolveFeatureAngle": 30,
+            "refinementRegions": {
+                name: {"mode": "inside", "levels": [(1, level)]} for name, level in zip(names, levels, strict=True)
+            },
+            "locationInMesh": layout.high - layout.cell * np.array([3.7, 4.1, 4.3]),
+            "allowFreeStandingZoneFaces": True,
+        },
+        "snapControls": SNAPPING,
+        "addLayersControls": {},
+        "meshQualityControls": SOUND_CELLS,
+        "mergeTolerance": 1e-6,
+    }
+
+
+def _write_surface(path: Path, *meshes: Mesh | None) -> None:
+    corners = np.concatenate([mesh.triangles.numpy() for mesh in meshes if mesh is not None]).reshape(-1, 3)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Trimesh(corners, np.arange(len(corners)).reshape(-1, 3), process=False).export(path)
+
+
+def _write_creases(path: Path, mesh: Mesh) -> bool:
+    """Whether the mesh has any."""
+    surface = Trimesh(mesh.vertices.numpy(), mesh.faces.numpy(), process=False)
+    used, ends = np.unique(surface.face_adjacency_edges[surface.face_adjacency_angles > CREASE], return_inverse=True)
+    with path.open("w", encoding="ascii") as file:
+        np.savetxt(file, surface.vertices[used], "v %.9g %.9g %.9g")
+        np.savetxt(file, ends.reshape(-1, 2) + 1, "l %d %d")
+    return len(used) > 0
+
+
+def make_mesh(workspace: Workspace, scene: Scene, layout: Layout) -> None:
+    constant, system = workspace.folder / "constant", workspace.folder / "system"
+    shutil.rmtree(constant / "polyMesh", ignore_errors=True)
+    names = [f"region{index}" for index in range(len(layout.regions))]
+    _write_surface(constant / "triSurface" / f"{BODY}.stl", scene.solid.mesh, scene.plugs)
+    for name, (region, _) in zip(names, layout.regions, strict=True):
+        _write_surface(constant / "triSurface" / f"{name}.stl", region)
+    creased = _write_creases(constant / "triSurface" / "creases.obj", scene.solid.mesh)
+    write_dictionary(system / "blockMeshDict", _block(layout))
+    write_dictionary(system / "snappyHexMeshDict", _snappy(layout, names, creased))
+    workspace.run("blockMesh")
+    workspace.run("snappyHexMesh", "-overwrite")
+    workspace.run("renumberMesh", "-overwrite")
