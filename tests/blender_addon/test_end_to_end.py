@@ -1,7 +1,8 @@
-"""From the operator through the real server and optimizer, which the add-on starts, and back."""
+"""From the operator through the real server, which the add-on starts, and back."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -26,6 +27,7 @@ from .scenes import (
     select,
     stool,
     values,
+    verify,
 )
 
 BOX_VOLUME = 0.4 * 0.3 * 0.5
@@ -173,3 +175,16 @@ def test_the_documented_scripts_run_in_background_mode_and_blender_exits(extensi
     environment = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path)}
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=environment, check=True, timeout=240)
     assert (tmp_path / "after.png").exists()
+
+
+@pytest.mark.skipif(not shutil.which("simpleFoam"), reason="needs OpenFOAM's simpleFoam on PATH")
+def test_a_real_simulation_presses_on_the_windward_face_of_a_turned_box():
+    add_box((-1, -0.4, 0), (1, 0.4, 0.6)).rotation_euler.z = np.pi / 2
+    result = verify(wind="-Y", speed=30, clearance=0.1)
+    report, attributes = result["fairform"], result.data.attributes
+    assert report["frontal_area"] == pytest.approx(0.48, rel=0.03)
+    assert 0.7 < report["cd"] < 1.2  # a long square block has about 0.9
+    cp, y = values(attributes["cp"].data, "value"), seen_points()[:, 1]
+    assert (cp.max(), y[cp.argmax()]) == pytest.approx((1, 1), abs=0.1)
+    assert cp[y < -0.999].mean() < 0
+    assert values(attributes["wall_shear"].data, "vector")[abs(y + 0.7) < 0.2, 1].mean() < 0
