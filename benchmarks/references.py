@@ -23,7 +23,7 @@ def main(objects: Path, jobs: int) -> None:
     find_openfoam()
     listed = entries(objects)
     draws = (
-        [Draw(entry.name, entry.name, entry.kind, GROUPS.get(entry.kind, "other"), 0, entry.body(), entry.air())]
+        [Draw(entry.name, entry.name, entry.kind, GROUPS.get(entry.kind, "other"), 0, entry.body(), entry.air(), True)]
         for entry in listed
     )
     with open_store(FOLDER, "quick") as store:

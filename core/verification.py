@@ -15,9 +15,9 @@ from .protocol.wind import describe_wind
 from .tunnel.installation import find_openfoam
 from .tunnel.layout import QUALITIES
 from .tunnel.painting import paint
-from .tunnel.scene import set_scene
-from .tunnel.simulation import DEVICE, simulating
-from .tunnel.solution import MIRROR, Solution
+from .tunnel.scene import MIRROR, set_scene
+from .tunnel.simulation import device, simulating
+from .tunnel.solution import Solution
 
 TURBULENT = 1e5  # the Reynolds number below which turbulent boundary layers are far from the truth
 INCOMPRESSIBLE = 100.0  # m/s
@@ -51,6 +51,7 @@ def _warnings(solution: Solution, settings: VerifySettings) -> tuple[str, ...]:
         size_warning(scene.length),
         not solution.finished and "The simulation was stopped before it had settled, so the figures are rough.",
         solution.finished and not solution.converged and f"{solution.unrest}, so the figures are rough.",
+        solution.parallel_trouble and f"Only one core could be used ({solution.parallel_trouble}).",
         scene.reynolds < TURBULENT
         and f"At a Reynolds number of {scene.reynolds:.2g} real air is largely laminar, and this model is turbulent.",
         settings.speed > INCOMPRESSIBLE and f"Above {INCOMPRESSIBLE:g} m/s air compresses, which is not simulated.",
@@ -72,11 +73,11 @@ def verify(
     """Yield progress and convergence, then the result. Once `stop()` is true, the flow so far is the result."""
     began = time.perf_counter()
     find_openfoam()
-    yield Progress("Reading the shape", DEVICE)
+    yield Progress("Reading the shape", device())
     scene = set_scene(body, settings)
     solution = yield from simulating(scene, QUALITIES[settings.quality], torch.get_num_threads(), stop)
 
-    yield Progress("Painting", DEVICE)
+    yield Progress("Painting", device())
     shown, cp, shear = paint(solution, body, settings.keep_topology)
     dynamic_pressure = settings.density * settings.speed**2 / 2
     fields = {"cp": cp, "pressure": cp * dynamic_pressure, "wall_shear": shear @ scene.axes * dynamic_pressure}

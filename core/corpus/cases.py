@@ -16,7 +16,7 @@ class Facts:
     base: str  # shared by all warps and near-copies of a body
     family: str
     group: str  # "road", "air" or "other"
-    warp: int  # 0 for the body itself; its warps have its conditions and its cells
+    warp: int  # 0 for the body itself; its warps have its conditions, its frame and its cell size
     length: float  # m
     speed: float  # m/s
     reynolds: float
@@ -36,9 +36,12 @@ class Facts:
     cell: float
     quality: str
     solver: str
+    reference: bool = False  # for evaluation only
 
     @property
     def split(self) -> str:
+        if self.reference:
+            return "reference"
         return "test" if zlib.crc32(self.base.encode()) % HELD_OUT == 0 else "train"
 
 
@@ -55,3 +58,9 @@ class Case:
     air_velocity: np.ndarray  # (A, 3) over the wind's speed
     air_cp: np.ndarray  # (A,)
     air_viscosity: np.ndarray  # (A,) the eddy viscosity, over speed times length
+
+    @property
+    def summed_drag(self) -> float:
+        """Cd from the surface samples alone."""
+        push = self.shear[:, 0] - self.cp * self.normals[:, 0]
+        return float(push.mean()) * self.facts.wetted_area / self.facts.frontal_area

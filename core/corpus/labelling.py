@@ -13,22 +13,23 @@ from ..tunnel.solution import Solution
 from .cases import Case, Facts
 from .plan import Draw
 
-SURFACE_SAMPLES = {True: 3584, False: 5120}  # of a half-model, and of a whole one
+SURFACE_SAMPLES = {True: 4096, False: 6144}  # of a half-model, and of a whole one
+NORMAL_WEIGHT = 0.3  # lengths: thinning by place alone picks sides at random, which adds 2.5% of noise to the drag
+SUM_TOLERANCE = 0.1  # of the force, by which the samples may miss it
 AIR_SAMPLES = 1024
 AIR_REACH = (1.5, 4.0)  # roots of the frontal area, beside the body and behind it
 
 
 def _spread(points: np.ndarray, count: int) -> np.ndarray:
-    """An even thinning that lists neighbours together: cut into halves of halves, and take the middle of each piece."""
+    """An even thinning that lists neighbours together: cut into halves of halves, and take the median of each piece."""
     order, cuts = np.arange(len(points)), np.array([0, count])
     while True:
         starts = cuts * len(points) // count
         piece, here = np.repeat(np.arange(len(cuts) - 1), np.diff(starts)), points[order]
-        low, high = np.minimum.reduceat(here, starts[:-1]), np.maximum.reduceat(here, starts[:-1])
+        sides = np.maximum.reduceat(here, starts[:-1]) - np.minimum.reduceat(here, starts[:-1])
+        order = order[np.lexsort((points[order, sides.argmax(1)[piece]], piece))]
         if len(cuts) > count:
-            aside = np.linalg.norm(here - ((low + high) / 2)[piece], axis=1)
-            return order[np.lexsort((aside, piece))[starts[:-1]]]
-        order = order[np.lexsort((points[order, (high - low).argmax(1)[piece]], piece))]
+            return order[(starts[:-1] + starts[1:]) // 2]
         cuts = np.union1d(cuts, (cuts[:-1] + cuts[1:]) // 2)
 
 
@@ -39,8 +40,9 @@ def sample(draw: Draw, solution: Solution) -> Case:
     stored = np.flatnonzero(wet & ((points[:, 1] >= 0) | (not half)))
     if len(stored) < SURFACE_SAMPLES[half]:
         raise RefusalError("The air reaches too little of the surface: thicken the object, or close it.")
-    stored = stored[_spread(points[stored], SURFACE_SAMPLES[half])]
+    stored = stored[_spread(np.c_[points, NORMAL_WEIGHT * normals][stored], SURFACE_SAMPLES[half])]
     cp, shear = solution.on_surface(points[stored], normals[stored])
+    shear -= (shear * normals[stored]).sum(1, keepdims=True) * normals[stored]
 
     (low, high), (beside, behind) = scene.solid.mesh.bounds.numpy(), np.multiply(AIR_REACH, scene.frontal_area**0.5)
     centres, flow = solution.cells.centres, solution.flow
@@ -52,6 +54,7 @@ def sample(draw: Draw, solution: Solution) -> Case:
         family=draw.family,
         group=draw.group,
         warp=draw.warp,
+        reference=draw.reference,
         length=scene.length,
         speed=draw.settings.speed,
         reynolds=scene.reynolds,
@@ -73,7 +76,10 @@ def sample(draw: Draw, solution: Solution) -> Case:
         solver=solution.solver,
     )
     air = centres[near], flow.velocity[near], flow.cp[near], flow.eddy_viscosity[near]
-    return Case(facts, points[stored], normals[stored], cp, shear, *air)
+    case = Case(facts, points[stored], normals[stored], cp, shear, *air)
+    if not abs(case.summed_drag - facts.force[0]) < SUM_TOLERANCE * np.linalg.norm(facts.force):
+        raise RefusalError(f"The samples add up to Cd {case.summed_drag:.3f}, and the cells to {facts.force[0]:.3f}.")
+    return case
 
 
 def label(family: list[Draw], quality: Quality, done: frozenset[str]) -> Iterator[tuple[str, Case | str]]:
@@ -93,3 +99,7 @@ def label(family: list[Draw], quality: Quality, done: frozenset[str]) -> Iterato
             yield draw.name, sample(draw, solution)
         except RefusalError as refusal:
             yield draw.name, str(refusal)
+        except (OSError, MemoryError):
+            raise  # no fault of this shape
+        except Exception as error:  # one odd shape must not block every later run
+            yield draw.name, f"Fairform failed on it ({type(error).__name__}: {error})."

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from ..files.reading import read_model
 from ..protocol.body import Body
 from ..protocol.settings import AXES, FlowSettings
 from ..shapes.catalogue import generate
@@ -35,6 +36,7 @@ class Draw:
     warp: int  # 0 for the body itself; its warps share its settings
     body: Body  # metres, Z up, nose towards -X, mirror plane (if any) y = 0
     settings: FlowSettings
+    reference: bool = False  # for evaluation only
 
 
 @dataclass(frozen=True)
@@ -164,11 +166,9 @@ def own_draws(seed: int, path: Path, metres_per_unit: float, settings: FlowSetti
         body = upright(path, up, level[3])
     wind = "auto" if settings.wind == "auto" else "+x" if along else "+z" if settings.wind == up else "-z"
     # Files of one name in different folders are told apart by their shape.
-    digest = zlib.crc32(body.vertices.tobytes())
+    digest = zlib.crc32(read_model(path).vertices.tobytes())
     base = f"{path.stem}-{digest:08x}"
     body, settings = Body(body.vertices * metres_per_unit, body.faces), replace(settings, wind=wind, up="+z")
-    conditions = zlib.crc32(
-        repr((seed, metres_per_unit, settings)).encode()
-    )  # the same mesh in other air is a new case
+    conditions = zlib.crc32(repr((seed, metres_per_unit, nose, settings)).encode())  # in other air it is a new case
     first = Draw(f"{base}-{conditions:08x}", base, "own", "other", 0, body, settings)
     return _with_warps(np.random.default_rng([seed, digest]), first, warp_count, symmetric=False)

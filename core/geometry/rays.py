@@ -15,6 +15,7 @@ from .mesh import Mesh
 _NUDGE = (1.2345e-5, 2.7183e-5)
 # A rotation that lines up with nothing that people model, so that rays sample every face without bias.
 _OBLIQUE = torch.linalg.matrix_exp(torch.tensor([[0, -0.41, 0.67], [0.41, 0, -0.53], [-0.67, 0.53, 0]]).double())
+COLUMNS = 256  # along the longer side, into which points are sorted
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,35 @@ def shadow(mesh: Mesh, grid: Grid) -> Tensor:
     """(X, Y) bool: whether the ray up each column meets a face. The mesh may be open."""
     x, y, _ = grid.shape
     return (torch.bincount(_crossings(mesh, grid, False)[0], minlength=x * y) > 0).view(x, y)
+
+
+def winding(mesh: Mesh, points: Tensor) -> Tensor:
+    """(P,) the winding number at each point, from a ray up to it. A face is tried only on the points near it."""
+    flat = torch.cat([mesh.vertices, points]) * points.new_tensor([1, 1, 0])
+    bounds = torch.stack(flat.aminmax(dim=0))
+    grid = Grid.around(bounds, float(bounds.diff(dim=0).max()) / COLUMNS, margin=1)
+    corners = grid.to_cells(mesh.vertices)[mesh.faces]
+    places = grid.to_cells(points) + points.new_tensor([*_NUDGE, 0])
+    column, order = (places[:, 0].long() * grid.shape[1] + places[:, 1].long()).sort()
+    starts = torch.searchsorted(column, torch.arange(grid.shape[0] * grid.shape[1] + 1, device=points.device))
+    places, numbers = places[order], torch.zeros_like(order)
+
+    upright = torch.linalg.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2] == 0
+    corners = corners[~upright]
+    low, high = corners.amin(1), corners.amax(1).long()
+    face, rank = expand(high[:, 0] - low[:, 0].long() + 1)
+    row = (low[face, 0].long() + rank) * grid.shape[1]
+    first, last = starts[row + low[face, 1].long()], starts[row + high[face, 1] + 1]
+    for batch in torch.arange(len(face), device=face.device).tensor_split(int((last - first).sum()) // 500_000 + 1):
+        pair, rank = expand((last - first)[batch])
+        point, met = first[batch][pair] + rank, face[batch][pair]
+        above = places[point, 2] > low[met, 2]
+        point = point[above]
+        u, v, w = (corners[met[above]] - places[point, None]).unbind(2)
+        weights = u.roll(-1, 1) * v.roll(-2, 1) - v.roll(-1, 1) * u.roll(-2, 1)
+        sign = (weights < 0).all(1).long() - (weights > 0).all(1).long()
+        numbers.index_add_(0, order[point], sign * ((weights * w).sum(1) * sign > 0))
+    return numbers
 
 
 def volume(mesh: Mesh, rays: int = 60_000) -> float:

@@ -27,11 +27,11 @@ class Skin:
         return Skin(self.points[index], self.normals[index], self.areas[index])
 
 
-def sample_skin(solid: Solid, grid: Grid) -> tuple[Skin, Tensor]:
+def sample_skin(solid: Solid, grid: Grid, count: int | None = None) -> tuple[Skin, Tensor]:
     """Points spread over the faces, less those buried in another part, and the face (S,) that each lies on."""
     mesh, vectors = solid.mesh, solid.mesh.area_vectors
     area = vectors.norm(dim=1).sum()
-    faces, points = scatter(mesh, min(int(POINTS_PER_CELL_FACE * area / grid.spacing**2) + 100, MOST_POINTS))
+    faces, points = scatter(mesh, count or min(int(POINTS_PER_CELL_FACE * area / grid.spacing**2) + 100, MOST_POINTS))
     skin = Skin(points, F.normalize(vectors[faces], eps=1e-300), (area / len(faces)).expand(len(faces)))
 
     fine = grid.refined(SUBCELLS)
@@ -41,6 +41,16 @@ def sample_skin(solid: Solid, grid: Grid) -> tuple[Skin, Tensor]:
     # The fan over a concave hole reaches beyond the hole, where it cancels itself and bounds nothing.
     exposed &= (solid.kinds[faces] != Kind.LID) | fine.lookup(occupied, points - step)
     return skin[exposed], faces[exposed]
+
+
+def exactly_outer(skin: Skin, mesh: Mesh, probe: float) -> Skin:
+    """Without the points that lie just under another face, and with one layer's worth where faces coincide."""
+    before, behind = rays.winding(mesh, torch.cat([skin.points + way * probe * skin.normals for way in (1, -1)])).chunk(
+        2
+    )
+    layers = (before + behind).abs().clamp(min=1)
+    kept = ((before == 0) != (behind == 0)) & (torch.arange(len(layers), device=layers.device) % layers == 0)
+    return Skin(skin.points, skin.normals.where((before == 0)[:, None], -skin.normals), skin.areas)[kept]
 
 
 def carried(skin: Skin, faces: Tensor, before: Mesh, after: Mesh) -> Skin:

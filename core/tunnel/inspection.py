@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from ..geometry import rays
-from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
 from .cells import Cells
 from .layout import Layout
-from .scene import Scene, silhouette, silhouette_grid
+from .outline import Window
+from .regions import affordable
+from .scene import Scene
 
 AREA_TOLERANCE = 0.03
 LEAK = 0.02  # of the body's volume
@@ -31,33 +32,33 @@ class Inspection:
     @property
     def fault(self) -> str | None:
         if self.inverted:
-            return f"{self.inverted} of its cells are inside out"
+            return f"{self.inverted} of its cells are inside out: try the other quality"
         if self.leak > LEAK:
-            return f"air leaks into {self.leak:.0%} of the object"
+            return f"air leaks into {self.leak:.0%} of the object: close its holes"
         if abs(self.area_error) > AREA_TOLERANCE:
-            return f"parts or gaps are too thin for its cells, so the frontal area is off by {self.area_error:+.1%}"
+            return (
+                f"parts or gaps are too thin for its cells, and the frontal area is off by {self.area_error:+.1%}: "
+                "thicken or remove the thinnest parts"
+            )
         return None
 
 
 def _leak(mesh: Mesh, cells: Cells, layout: Layout) -> float:
-    grid = Grid.around(mesh.bounds, layout.cell, margin=2)
+    grid = affordable(mesh.bounds, layout.cell, margin=2)
     solid = rays.inside(mesh, grid)
     core = torch.nn.functional.max_pool3d((~solid)[None].float(), 3, 1, 1)[0] == 0  # snapping blurs the outer layer
     flooded = grid.lookup(core, torch.tensor(cells.centres)).numpy()
-    return float(cells.volumes[flooded].sum()) * (1 + layout.half) / (max(int(solid.sum()), 1) * layout.cell**3)
+    return float(cells.volumes[flooded].sum()) * (1 + layout.half) / (max(int(solid.sum()), 1) * grid.spacing**3)
 
 
 def inspect(scene: Scene, layout: Layout, cells: Cells) -> Inspection:
     mesh, corners = scene.solid.mesh, torch.tensor(cells.wall_triangles).view(-1, 3)
-    grid = silhouette_grid(mesh)
-    wanted = silhouette(mesh, grid)
-    found = silhouette(Mesh(corners, torch.arange(len(corners)).view(-1, 3)), grid) if len(corners) else wanted & False
+    window = Window(mesh.bounds)
+    wanted = window.silhouette(mesh) & (window.heights > layout.low[2])
+    found = window.silhouette(Mesh(corners, torch.arange(len(corners)).view(-1, 3)))
     if layout.half:
         found = found | found.flip(0)
-    buried = grid.origin[1] + (torch.arange(grid.shape[1]) + 0.5) * grid.spacing < layout.low[2]
-    wanted[:, buried] = False
-    points = scene.skin.points
     differs = torch.nn.functional.max_pool2d((wanted != found)[None].float(), 3, 1, 1)[0] > 0
-    astray = points[grid.lookup(differs[..., None], points[:, [1, 2, 0]])]
+    astray = scene.skin.points[window.lookup(differs, scene.skin.points)]
     error = float(found.sum() / wanted.sum().clamp(min=1)) - 1
     return Inspection(error, _leak(mesh, cells, layout), int(np.sum(~(cells.volumes > 0))), astray)

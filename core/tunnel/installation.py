@@ -49,14 +49,17 @@ def find_openfoam() -> Installation:
     prefix, environment = folder.parent, {"GLIBC_TUNABLES": _KEEP_MEMORY, **os.environ, "OMP_NUM_THREADS": "1"}
     if missing := [name for name in PROGRAMS if not shutil.which(name, path=folder)]:
         raise RefusalError(f"The OpenFOAM in {folder} lacks {missing[0]}: install it again.")
-    for project in (prefix, prefix / "share" / "openfoam"):  # conda-forge's layout, and Debian's
-        if (project / "etc" / "controlDict").exists():
+    # Where conda-forge keeps the settings, where Debian does, and where a build from source does.
+    for project in (prefix, prefix / "share" / "openfoam", prefix.parent.parent):
+        if (settings := project / "etc" / "controlDict").exists():
             environment["WM_PROJECT_DIR"] = str(project)
+            environment["FOAM_CONTROLDICT"] = settings.read_text("utf-8") + "\nInfoSwitches {allowSpaceInFileName 1;}"
+            break
 
     launcher = shutil.which("mpiexec", path=os.pathsep.join([str(folder), search]))
     mpi = (launcher,) if launcher else ()
     if launcher and (library := next(prefix.glob("lib/mpich-*/libPstream.so"), None)):
         # conda-forge links the programs to the one-core stand-in for this library. Ranks share memory, and no network.
-        mpi += ("-launcher", "fork", "-genv", "LD_PRELOAD", library.name)
-        mpi += ("-genv", "LD_LIBRARY_PATH", str(library.parent), "-genv", "UCX_TLS", "self,sm")
+        preload = f"$ORIGIN/../{library.relative_to(prefix)}"  # the loader would split a path at its spaces
+        mpi += ("-launcher", "fork", "-genv", "LD_PRELOAD", preload, "-genv", "UCX_TLS", "self,sm")
     return Installation(folder, environment, mpi)

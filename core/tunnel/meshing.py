@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from trimesh import Trimesh
 
 from ..geometry.mesh import Mesh
 from .cells import BODY
 from .foam_files import write_dictionary
 from .layout import LEVELS, Layout
+from .regions import one_of_each_cluster
 from .scene import Scene
 from .workspace import Workspace
 
@@ -63,7 +65,7 @@ def _block(layout: Layout) -> dict[str, Any]:
     }
 
 
-def _snappy(layout: Layout, names: list[str], creased: bool) -> dict[str, Any]:
+def _snappy(layout: Layout, names: list[str], features: list[dict[str, Any]]) -> dict[str, Any]:
     levels = (level for _, level in layout.regions)
     return {
         "castellatedMesh": True,
@@ -75,7 +77,7 @@ def _snappy(layout: Layout, names: list[str], creased: bool) -> dict[str, Any]:
             "maxGlobalCells": MOST_CELLS,
             "minRefinementCells": 20,
             "nCellsBetweenLevels": 2,
-            "features": [{"file": '"creases.obj"', "level": 0}] if creased else [],
+            "features": features,
             "refinementSurfaces": {BODY: {"level": (LEVELS, LEVELS), "patchInfo": {"type": "wall"}}},
             "resolveFeatureAngle": 30,
             "refinementRegions": {
@@ -97,14 +99,24 @@ def _write_surface(path: Path, *meshes: Mesh | None) -> None:
     Trimesh(corners, np.arange(len(corners)).reshape(-1, 3), process=False).export(path)
 
 
-def _write_creases(path: Path, mesh: Mesh) -> bool:
-    """Whether the mesh has any."""
-    surface = Trimesh(mesh.vertices.numpy(), mesh.faces.numpy(), process=False)
+def _lines(scene: Scene, layout: Layout) -> dict[str, tuple[np.ndarray, np.ndarray, int]]:
+    """Points, pairs of them, and the level of the cells that those lines cross.
+
+    The mesher finds a surface only where it passes between the middles of two cells, so each part needs a seed.
+    """
+    surface = Trimesh(scene.solid.mesh.vertices.numpy(), scene.solid.mesh.faces.numpy(), process=False)
     used, ends = np.unique(surface.face_adjacency_edges[surface.face_adjacency_angles > CREASE], return_inverse=True)
+    points = scene.skin.points
+    seeds = one_of_each_cluster(points[(points > torch.tensor(layout.low)).all(1)], 2 * layout.cell).numpy()
+    pairs = np.arange(2 * len(seeds)).reshape(2, -1).T
+    creases = {"creases": (surface.vertices[used], ends.reshape(-1, 2), 0)} if len(used) else {}
+    return creases | {"seeds": (np.r_[seeds, seeds + 0.01 * layout.cell], pairs, LEVELS)}
+
+
+def _write_lines(path: Path, points: np.ndarray, pairs: np.ndarray) -> None:
     with path.open("w", encoding="ascii") as file:
-        np.savetxt(file, surface.vertices[used], "v %.9g %.9g %.9g")
-        np.savetxt(file, ends.reshape(-1, 2) + 1, "l %d %d")
-    return len(used) > 0
+        np.savetxt(file, points, "v %.9g %.9g %.9g")
+        np.savetxt(file, pairs + 1, "l %d %d")
 
 
 def make_mesh(workspace: Workspace, scene: Scene, layout: Layout) -> None:
@@ -114,9 +126,12 @@ def make_mesh(workspace: Workspace, scene: Scene, layout: Layout) -> None:
     _write_surface(constant / "triSurface" / f"{BODY}.stl", scene.solid.mesh, scene.plugs)
     for name, (region, _) in zip(names, layout.regions, strict=True):
         _write_surface(constant / "triSurface" / f"{name}.stl", region)
-    creased = _write_creases(constant / "triSurface" / "creases.obj", scene.solid.mesh)
+    features = []
+    for name, (points, pairs, level) in _lines(scene, layout).items():
+        _write_lines(constant / "triSurface" / f"{name}.obj", points, pairs)
+        features.append({"file": f'"{name}.obj"', "level": level})
     write_dictionary(system / "blockMeshDict", _block(layout))
-    write_dictionary(system / "snappyHexMeshDict", _snappy(layout, names, creased))
+    write_dictionary(system / "snappyHexMeshDict", _snappy(layout, names, features))
     workspace.run("blockMesh")
     workspace.run("snappyHexMesh", "-overwrite")
     workspace.run("renumberMesh", "-overwrite")

@@ -1,5 +1,7 @@
 """Rough closed surfaces that steer the mesher: the wake, spots to refine, and plugs for hollows."""
 
+import math
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -12,6 +14,13 @@ from ..geometry.mesh import Mesh
 from ..geometry.sampling import scatter
 
 MOST_VOXELS = 8e6
+
+
+def affordable(bounds: Tensor, spacing: float, margin: float) -> Grid:
+    """A grid with this margin in cells, made coarser if need be."""
+    while math.prod((grid := Grid.around(bounds, spacing, margin)).shape) > MOST_VOXELS:
+        spacing *= 1.1
+    return grid
 
 
 def _marked(grid: Grid, points: Tensor) -> np.ndarray:
@@ -35,15 +44,26 @@ def around(points: Tensor, margin: float, spacing: float, trail: float = 0.0) ->
     """Encloses all within `margin` of the points, and of their paths for a distance `trail` downwind."""
     bounds = torch.stack(points.aminmax(dim=0))
     bounds[1, 0] += trail
-    grid = Grid.around(bounds, spacing, margin / spacing + 3)
+    grid = affordable(bounds, spacing, margin / spacing + 3)
+    spacing = grid.spacing
     marks, steps = _marked(grid, points), round(trail / spacing)
     swept = ndimage.maximum_filter1d(marks, steps + 1, axis=0, origin=steps // 2, mode="constant") > 0
-    return _surface(grid, np.asarray(ndimage.distance_transform_edt(~swept)), margin / spacing + 0.01)
+    return _surface(grid, np.asarray(ndimage.distance_transform_edt(~swept)), max(margin / spacing + 0.01, 0.9))
+
+
+def one_of_each_cluster(points: Tensor, spacing: float) -> Tensor:
+    """(C, 3) a point from each group that lies more than about `spacing` from the others."""
+    grid = affordable(torch.stack(points.aminmax(dim=0)), spacing, margin=1)
+    clusters = np.zeros(grid.shape, dtype=np.int32)
+    ndimage.label(_marked(grid, points), np.ones((3, 3, 3)), output=clusters)
+    cluster = grid.lookup(torch.tensor(clusters), points)
+    counts = cluster.unique(return_counts=True)[1]
+    return points[cluster.argsort(stable=True)[counts.cumsum(0) - 1 - counts // 2]]
 
 
 def hollows(mesh: Mesh, points: Tensor, gap: float) -> tuple[Mesh | None, Tensor]:
     """Plugs for the spaces that air reaches only through gaps up to about this wide; and which points face those."""
-    grid = Grid.around(mesh.bounds, max(gap, float(mesh.bounds.diff(dim=0).prod() / MOST_VOXELS) ** (1 / 3)), margin=4)
+    grid = affordable(mesh.bounds, gap, margin=4)
     area = float(mesh.area_vectors.norm(dim=1).sum())
     walls = _marked(grid, scatter(mesh, min(int(6 * area / grid.spacing**2), 2_000_000))[1])
     rooms = np.zeros(grid.shape, dtype=np.int32)

@@ -4,21 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy.spatial import KDTree
 
-from ..geometry import rays
 from ..geometry.field import fit_grid
-from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
-from ..geometry.skin import Skin, sample_skin
+from ..geometry.skin import Skin, exactly_outer, sample_skin
 from ..geometry.solid import Solid, solidify
 from ..protocol.body import Body
 from ..protocol.settings import FlowSettings
 from ..protocol.wind import wind_frame
+from .outline import Window
 from .regions import hollows
 
 VISCOSITY = 1.81e-5  # Pa s, of air at 20 °C
-RAYS = 400  # across a silhouette
+MIRROR = np.array([1.0, -1.0, 1.0])
+SKIN_POINTS = 70_000
+PROBE = 3e-5  # of the length: faces nearer than this coincide
 GAP = 0.003  # of the root of the surface: the voxel on which cracks are closed, up to about a quick cell wide
 LOPSIDED = 0.01  # the share of the surface that may lack a mirror image in a half-model
 
@@ -45,26 +46,15 @@ class Scene:
         return points @ self.axes * self.length + self.centre
 
 
-def silhouette_grid(mesh: Mesh) -> Grid:
-    """Over y and z, and one cell deep."""
-    bounds = mesh.bounds[:, [1, 2, 0]] * torch.tensor([1, 1, 0])
-    sides = bounds[1, :2] - bounds[0, :2]
-    return Grid.around(bounds, max(float(sides.prod()) ** 0.5 / RAYS, float(sides.max()) / RAYS / 20))
-
-
-def silhouette(mesh: Mesh, grid: Grid) -> Tensor:
-    """(Y, Z) which rays along the wind meet a mesh, open or closed."""
-    return rays.shadow(Mesh(mesh.vertices[:, [1, 2, 0]], mesh.faces), grid)
-
-
-def _symmetric(mesh: Mesh, skin: Skin) -> bool:
-    """Whether the mirror image of the skin has the solid just behind it, and air just before it."""
-    spacing = (float(skin.areas.sum()) / 120_000) ** 0.5
-    grid = Grid.around(mesh.bounds, max(spacing, float(mesh.bounds.diff(dim=0).prod() / 3e7) ** (1 / 3)), margin=3)
-    occupied = rays.inside(mesh, grid)
-    probes = skin.points + skin.normals * grid.spacing * torch.tensor([-1.5, 1.5])[:, None, None]
-    differs = (grid.lookup(occupied, probes) != grid.lookup(occupied.flip(1), probes)).any(0)
-    return float(differs.double().mean()) < LOPSIDED
+def _symmetric(skin: Skin) -> bool:
+    """Whether the mirror image of the skin lies on the skin, and faces the same way."""
+    points, normals, size = skin.points.numpy(), skin.normals.numpy(), float(skin.areas.sum()) ** 0.5
+    images, facing = points[::11] * MIRROR, normals[::11, None] * MIRROR
+    near = KDTree(points).query(images, 12)[1]
+    offsets = points[near] - images[:, None]
+    matched = ((normals[near] * facing).sum(2) > 0.5) & (np.abs((offsets * normals[near]).sum(2)) < GAP * size)
+    matched &= np.linalg.norm(offsets, axis=2) < 5 * GAP * size
+    return bool(matched.any(1).mean() > 1 - LOPSIDED)
 
 
 def set_scene(body: Body, settings: FlowSettings, like: Scene | None = None) -> Scene:
@@ -77,10 +67,10 @@ def set_scene(body: Body, settings: FlowSettings, like: Scene | None = None) -> 
         length, centre = like.length, torch.tensor(axes @ like.centre)
     mesh = Mesh((solid.mesh.vertices - centre) / length, solid.mesh.faces)
     solid = replace(solid, mesh=mesh, offsets=solid.offsets / length, sheet_thickness=solid.sheet_thickness / length)
-    skin, _ = sample_skin(solid, fit_grid(mesh, 64))
+    skin = exactly_outer(sample_skin(solid, fit_grid(mesh, 64), SKIN_POINTS)[0], mesh, PROBE)
     gap = GAP * float(skin.areas.sum()) ** 0.5
     plugs, shut_in = hollows(mesh, skin.points + skin.normals * gap, gap)
-    skin, front = skin[~shut_in], silhouette_grid(mesh)
+    skin, front = skin[~shut_in], Window(mesh.bounds)
     ground = float(mesh.bounds[0, 2]) - settings.clearance / length if settings.ground else None
     return Scene(
         axes=axes,
@@ -91,6 +81,6 @@ def set_scene(body: Body, settings: FlowSettings, like: Scene | None = None) -> 
         skin=skin,
         ground=like.ground if like else ground,
         reynolds=settings.density * settings.speed * length / VISCOSITY,
-        frontal_area=float(silhouette(mesh, front).sum()) * front.spacing**2,
-        symmetric=_symmetric(mesh, skin),
+        frontal_area=front.area(front.silhouette(mesh)),
+        symmetric=_symmetric(skin),
     )

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from ..protocol.events import Convergence
 from .cells import Cells
 from .flow import Flow
 from .layout import Quality
@@ -46,6 +47,11 @@ class History:
     @property
     def finished(self) -> bool:
         return self.steady or self.iterations >= self._quality.most_iterations
+
+    def convergence(self) -> Convergence:
+        steps = np.arange(self.iterations) + 1
+        cd, _, cl = (np.interp(steps, steps[SNAPSHOT - 1 :: SNAPSHOT], known) for known in self.coefficients.T)
+        return Convergence(1.0 if self.finished else self.iterations / self._quality.most_iterations, cd, cl)
 
     def average(self) -> tuple[Flow, float]:
         """The mean flow, and the standard deviation of Cd among the snapshots that went into it."""

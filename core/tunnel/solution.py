@@ -9,10 +9,9 @@ from scipy.spatial import KDTree
 from .cells import Cells
 from .flow import Flow
 from .layout import Layout, Quality
-from .scene import Scene
+from .scene import MIRROR, Scene
 from .settling import RESTLESS
 
-MIRROR = np.array([1.0, -1.0, 1.0])
 NEIGHBOURS = 10
 BLUR = 0.55  # cells: the standard deviation of the weights by which wall faces give a value to a point
 WET = 1.5  # cells from the middle of a wall face
@@ -32,6 +31,7 @@ class Solution:
     steady: bool  # or else the flow is a mean
     finished: bool  # or else it was stopped
     solver: str
+    parallel_trouble: str | None = None  # why only one core could be used
 
     def _whole(self, vectors: np.ndarray, mirror: np.ndarray = MIRROR) -> np.ndarray:
         total = vectors.sum(0)

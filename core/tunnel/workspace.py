@@ -22,7 +22,7 @@ class ProgramError(Exception):
 def _reason(program: str, status: int, output: list[str]) -> str:
     text = " ".join(" ".join(output).split())
     _, found, rest = text.partition("FOAM FATAL")
-    cause = rest.partition(" From ")[0].partition(": ")[2] if found else f"exit status {status}"
+    cause = rest.partition(" From ")[0].partition(": ")[2] if found else f"status {status}, {text[-150:]}"
     return f"{program}: {cause[:200].rstrip('. ')}"
 
 

@@ -1,8 +1,8 @@
 import os
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,30 +22,17 @@ serve({port}, engine="scripted_engine", limits=Limits(**{limits}))
 """
 
 
-def _until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return value
-
-
 @contextmanager
-def _scripted_server(home, port=0, **limits):
+def _scripted_server(until, home, port=0, **limits):
     environment = os.environ | {"FAIRFORM_HOME": str(home), "PYTHONPATH": str(Path(__file__).parent)}
     script = SCRIPTED_SERVER.format(port=port, limits={"grace_seconds": 1} | limits)
     stale = read_address(home / "server.json")
     with subprocess.Popen([sys.executable, "-c", script], env=environment) as process:
         try:
-            _until(lambda: read_address(home / "server.json") != stale)
+            until(lambda: read_address(home / "server.json") != stale)
             yield process
         finally:
             process.terminate()
-
-
-@pytest.fixture(scope="session")
-def until():
-    return _until
 
 
 @pytest.fixture(scope="session")
@@ -60,9 +47,9 @@ def has_ended():
 
 
 @pytest.fixture(scope="session")
-def scripted_server():
+def scripted_server(until):
     """A context manager: `fairform serve` in a given home, with scripted_engine.py as its engine."""
-    return _scripted_server
+    return partial(_scripted_server, until)
 
 
 @pytest.fixture
@@ -72,9 +59,9 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _served_home(tmp_path_factory):
+def _served_home(tmp_path_factory, scripted_server):
     home = tmp_path_factory.mktemp("served")
-    with _scripted_server(home):
+    with scripted_server(home):
         yield home
 
 
