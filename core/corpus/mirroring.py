@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..protocol.body import Body
+from ..tunnel.scene import MIRROR
 
-MIRROR = np.array([1.0, -1.0, 1.0])
 NEARLY = 0.006  # the mean distance from a vertex's image to a vertex, over the length, below which a body counts
 
 

@@ -9,7 +9,7 @@ from ..geometry import rays
 from ..geometry.grid import Grid
 from ..geometry.mesh import Mesh
 
-RAYS = 400  # along each side
+RAYS = 300  # along each side
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,9 @@ class Window:
         return Grid(torch.zeros(3).double(), 1.0, (RAYS, RAYS, 1))
 
     def silhouette(self, mesh: Mesh) -> Tensor:
-        """(Y, Z) which rays meet a mesh, open or closed."""
-        return rays.shadow(Mesh(self._place(mesh.vertices), mesh.faces), self._grid)
+        """(Y, Z) which rays meet the front of a face."""
+        windward = mesh.faces[mesh.area_vectors[:, 0] < 0]
+        return rays.shadow(Mesh(self._place(mesh.vertices), windward), self._grid)
 
     def area(self, silhouette: Tensor) -> float:
         return float(silhouette.double().mean() * (self.bounds[1] - self.bounds[0])[1:].prod())

@@ -11,7 +11,7 @@ from ..geometry.topology import area_vectors, sum_by
 from ..protocol.body import Body
 from .solution import Solution
 
-CP_TOLERANCE = 0.02  # by which the values at a face's corners may miss those within it
+CP_TOLERANCE = 0.03  # by which the values at a face's corners may miss those within it
 SHORTEST_EDGE = 1.5  # cells
 WINDWARD = np.array([-0.01, 0.001, 0.003])  # the side shown of a sheet that faces both ways
 
@@ -23,21 +23,22 @@ def paint(solution: Solution, body: Body, keep_topology: bool) -> tuple[Refineme
     """
     scene = solution.scene
     skin, outwards = scene.skin.points.numpy(), scene.skin.normals.numpy()
-    tree = KDTree(skin)
+    tree = KDTree(skin, balanced_tree=False)
 
-    def values(vertices: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        points, fronts = scene.from_world(vertices[:, :3].numpy()), vertices[:, 3:].numpy() @ scene.axes.T + WINDWARD
-        nearest = tree.query(points, eps=0.5)[1]
-        normals = outwards[nearest]
-        within = ((skin[nearest] - points) * normals).sum(1) > 0.3 * scene.solid.sheet_thickness
-        normals[within & ((normals * fronts).sum(1) < 0)] *= -1
-        return solution.on_surface(points, normals, across_edges=True)
+    def nearest(vertices: Tensor) -> np.ndarray:
+        return np.asarray(tree.query(scene.from_world(vertices[:, :3].numpy()), eps=1)[1])
 
     vectors = area_vectors(body.vertices, body.faces).repeat(3, axis=0)
     sums = sum_by(body.faces.ravel(), np.c_[vectors, np.linalg.norm(vectors, axis=1)], len(body.vertices))
-    fronts = sums[:, :3] / sums[:, 3:].clip(1e-300)
+    fronts = sums[:, :3] / sums[:, 3:].clip(1e-300) @ scene.axes.T + WINDWARD
     shown = Refinement.of(Mesh(torch.tensor(np.c_[body.vertices, fronts]), torch.tensor(body.faces).long()))
     if not keep_topology:
+        rough = torch.tensor(solution.on_surface(skin, outwards, across_edges=True)[0])
         shortest = SHORTEST_EDGE * solution.layout.cell * scene.length
-        shown, _ = refine_to_show(shown, lambda vertices: torch.tensor(values(vertices)[0]), CP_TOLERANCE, shortest)
-    return shown, *values(shown.mesh.vertices)
+        shown, _ = refine_to_show(shown, lambda vertices: rough[nearest(vertices)], CP_TOLERANCE, shortest)
+
+    vertices, beside = shown.mesh.vertices.numpy(), nearest(shown.mesh.vertices)
+    points, normals = scene.from_world(vertices[:, :3]), outwards[beside]
+    within = ((skin[beside] - points) * normals).sum(1) > 0.3 * scene.solid.sheet_thickness
+    normals[within & ((normals * vertices[:, 3:]).sum(1) < 0)] *= -1
+    return shown, *solution.on_surface(points, normals, across_edges=True)

@@ -65,7 +65,7 @@ def hollows(mesh: Mesh, points: Tensor, gap: float) -> tuple[Mesh | None, Tensor
     """Plugs for the spaces that air reaches only through gaps up to about this wide; and which points face those."""
     grid = affordable(mesh.bounds, gap, margin=4)
     area = float(mesh.area_vectors.norm(dim=1).sum())
-    walls = _marked(grid, scatter(mesh, min(int(6 * area / grid.spacing**2), 2_000_000))[1])
+    walls = _marked(grid, scatter(mesh, min(int(2.5 * area / grid.spacing**2), 2_000_000))[1])
     rooms = np.zeros(grid.shape, dtype=np.int32)
     ndimage.label(~_grown(walls, 1) & ~rays.inside(mesh, grid).numpy(), output=rooms)
     outdoors = rooms == rooms[0, 0, 0]
@@ -73,5 +73,5 @@ def hollows(mesh: Mesh, points: Tensor, gap: float) -> tuple[Mesh | None, Tensor
     indoors = np.isin(rooms, np.unique(rooms[(rooms > 0) & ~_grown(outdoors, 7)]))
     if not indoors.any():
         return None, torch.zeros(len(points), dtype=torch.bool)
-    nearer = np.asarray(ndimage.distance_transform_edt(~indoors)) < ndimage.distance_transform_edt(~outdoors)
-    return _surface(grid, 1.0 - _grown(indoors, 1), 0.75), grid.lookup(torch.tensor(nearer), points)
+    shut_in = _grown(indoors, 4) & ~_grown(outdoors, 3)
+    return _surface(grid, 1.0 - _grown(indoors, 1), 0.75), grid.lookup(torch.tensor(shut_in), points)
