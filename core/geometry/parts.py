@@ -6,6 +6,7 @@ import numpy as np
 
 from ..protocol.errors import RefusalError
 from . import topology
+from .inversions import mend_inversions
 from .topology import area_vectors, boundary, components, sum_by
 
 # An open part is a sheet, and no solid with a hole, if its lids would be this large beside it and are warped,
@@ -57,11 +58,13 @@ def find_parts(vertices: np.ndarray, faces: np.ndarray, length: float, sheet_thi
     faces, backed = topology.collapse_double_sides(vertices, faces)
     stitches = topology.stitches(vertices, faces, length)
     faces, backed = np.r_[faces, stitches], np.r_[backed, np.zeros(len(stitches), dtype=bool)]
+    modelled = faces
     faces, patch = topology.orient(faces, np.linalg.norm(area_vectors(vertices, faces), axis=1))
     label = _label_parts(faces, patch, backed)
     vertices, lids, lid_label = _lids(vertices, faces, label)
 
     lid = np.arange(len(faces) + len(lids)) >= len(faces)
+    turned = np.r_[(faces != modelled).any(1), np.zeros(len(lids), dtype=bool)]
     faces, label, count = np.r_[faces, lids], np.r_[label, lid_label], label.max() + 1
     vectors = area_vectors(vertices, faces)
     areas = np.linalg.norm(vectors, axis=1)
@@ -79,4 +82,5 @@ def find_parts(vertices: np.ndarray, faces: np.ndarray, length: float, sheet_thi
 
     outward = np.where((volume < 0)[label, None], faces[:, ::-1], faces)
     loose = sheet & ~lid & (area > (topology.CRACK_WIDTH * length) ** 2)[label]
-    return Parts(vertices, outward[~sheet], lid[~sheet], label[~sheet], volume < 0, faces[loose], label[loose])
+    closed = mend_inversions(vertices, outward[~sheet], lid[~sheet], label[~sheet], turned[~sheet])
+    return Parts(vertices, *closed, volume < 0, faces[loose], label[loose])

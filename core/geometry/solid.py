@@ -62,18 +62,21 @@ def _with_cavities(parts: Parts, device: torch.device | str) -> np.ndarray:
     np.minimum.at(low, parts.label, parts.vertices[faces].min(1))
     np.maximum.at(high, parts.label, parts.vertices[faces].max(1))
     watertight = np.setdiff1d(parts.label, parts.label[parts.lid])
-    inverted = parts.was_inverted[watertight]
-    for inners, outers in (
-        (watertight[inverted], watertight[~inverted]),
-        (watertight[~inverted], watertight[inverted]),
-    ):
-        for inner in inners if len(outers) else ():
-            for outer in outers[((low[outers] < low[inner]) & (high[outers] > high[inner])).all(1)]:
-                lining = parts.label == inner
-                probes = _mesh(parts.vertices, faces[lining], device).vertices
-                shell = _mesh(parts.vertices, parts.faces[parts.label == outer], device)
-                if (_winding(shell, probes[:: len(probes) // 16 + 1]) > 0.9).all():
-                    faces[lining] = parts.faces[lining, ::-1]
+    if len(np.unique(parts.was_inverted[watertight])) < 2:
+        return faces
+    for inner in watertight[np.argsort((low - high)[watertight].sum(1))]:  # from the outside in
+        around = watertight[((low[watertight] < low[inner]) & (high[watertight] > high[inner])).all(1)]
+        outers = around[parts.was_inverted[around] != parts.was_inverted[inner]]
+        if not len(outers):
+            continue
+        lining = parts.label == inner
+        probes = _mesh(parts.vertices, faces[lining], device).vertices
+        probes = probes[:: len(probes) // 16 + 1]
+        shells = (_mesh(parts.vertices, parts.faces[parts.label == outer], device) for outer in outers)
+        if any((_winding(shell, probes) > 0.9).all() for shell in shells):
+            material = _mesh(parts.vertices, faces[np.isin(parts.label, around)], device)
+            if (_winding(material, probes) > 0.5).any():  # or else it lies loose in a hollow
+                faces[lining] = parts.faces[lining, ::-1]
     return faces
 
 

@@ -72,16 +72,19 @@ def weld(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[np.nda
     return vertices[first], _proper(merged[faces])
 
 
-def orient(faces: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turn faces to agree with the majority of their patch, and label the patches, which end at branching edges."""
+def neighbours(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs of faces that have an edge to themselves, and whether they face opposite ways."""
     tail, _, edge = half_edges(faces)
     sides = np.flatnonzero(np.bincount(edge)[edge] == 2)
     a, b = sides[np.argsort(edge[sides], kind="stable")].reshape(-1, 2).T
-    count, clash = len(faces), tail[a] == tail[b]
+    return a // 3, b // 3, tail[a] == tail[b]
+
+
+def orient(faces: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn faces to agree with the majority of their patch, and label the patches, which end at branching edges."""
+    count, (a, b, clash) = len(faces), neighbours(faces)
     # Each face is two nodes, as it is and turned over; neighbours link the states in which they agree.
-    states = components(
-        2 * count, np.r_[a // 3, a // 3 + count], np.r_[b // 3 + count * clash, b // 3 + count * ~clash]
-    )
+    states = components(2 * count, np.r_[a, a + count], np.r_[b + count * clash, b + count * ~clash])
     kept, turned = states[:count], states[count:]
     support = np.bincount(kept, areas, 2 * count)
     flip = (support[turned] > support[kept]) | ((support[turned] == support[kept]) & (turned < kept))
@@ -112,10 +115,12 @@ def junctions(vertices: np.ndarray, faces: np.ndarray, length: float) -> tuple[n
     """Where a vertex lies on the open edge of another face: tail, vertex and head, in order along it."""
     tail, head, edge = half_edges(faces)
     lone = np.bincount(edge)[edge] == 1
+    # A vertex counts even if two faces share its edges: unstitched, they would pass for neighbours with no third.
+    unmatched = np.bincount(edge, np.sign(head - tail))[edge] != 0
+    rim = np.unique(np.r_[tail[unmatched], head[unmatched]])
     tail, head = tail[lone], head[lone]
-    rim = np.unique(np.r_[tail, head])
-    if not len(rim):
-        return rim, rim, rim
+    if not len(tail):
+        return tail, tail, tail
     along = vertices[head] - vertices[tail]
     span = np.linalg.norm(along, axis=1)
     near = KDTree(vertices[rim]).query_ball_point(vertices[tail] + along / 2, span / 2)

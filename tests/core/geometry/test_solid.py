@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+import torch
 import trimesh
 
-from fairform.core.geometry.rays import volume
+from fairform.core.geometry.rays import volume, winding
 from fairform.core.geometry.solid import Kind, solidify
 from fairform.core.protocol.body import Body
 from fairform.core.protocol.errors import RefusalError
@@ -34,6 +35,36 @@ def cube_sides(shrink=1.0):
 
 def volume_of(vertices, faces):
     return volume(solidify(Body(np.array(vertices, dtype=float), np.array(faces))).mesh)
+
+
+def winding_numbers(solid):
+    """The winding numbers that occur in the solid's box."""
+    low, high = solid.mesh.bounds
+    points = low + (high - low) * torch.tensor(np.random.default_rng(0).random((5000, 3)))
+    return set(winding(solid.mesh, points).tolist())
+
+
+def fans(polygons):
+    """Loose polygons, each cut around its centre."""
+    return quads([[np.mean(p, axis=0), p[k - 1], p[k], p[k]] for p in polygons for k in range(len(p))])
+
+
+def hull_with_wing(apart, gap, way):
+    """A unit cube, and half of one that stands open on the cube's wall.
+
+    Hull, wall and wing meet along four edges. Two of them share a vertex in the middle of each, and `apart` names
+    the third, which passes that vertex at the distance `gap`.
+    """
+    ring = np.array([[0, 0, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1]], dtype=float)
+    back, tip = ring - np.array([1, 0, 0]), ring + np.array([0.5, 0, 0])
+    hull, wall, wing = [list(back[::-1])], [], [list(tip)]
+    for k, third in enumerate(apart):
+        a, b = ring[k - 1], ring[k]
+        middle = [(a + b) / 2 + gap * (np.array([0, 0.5, 0.5]) - (a + b) / 2) * 2]
+        hull.append([back[k - 1], back[k], b, *middle * (third != "hull"), a])
+        wall += [a, *middle * (third != "wall")]
+        wing.append([a, *middle * (third != "wing"), b, tip[k], tip[k - 1]])
+    return fans([*hull, wall, *(polygon[::way] for polygon in wing)])
 
 
 V, F = box()
@@ -89,6 +120,36 @@ def test_a_sealed_hollow_stays_empty(way):
     inner, faces = box((0.5, 0.4, 0.3))
     vertices, faces = joined((V, F), (inner, faces[:, ::-1]))
     assert volume_of(vertices, faces[:, ::way]) == pytest.approx(0.48 - 0.06, rel=2e-3)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_part_that_lies_loose_in_a_hollow_is_solid(way):
+    vertices, faces = joined(box((0.4, 0.3, 0.2)), (V, F), (0.8 * V, F[:, ::-1]))
+    solid = solidify(Body(vertices, faces[:, ::way]))
+    assert winding_numbers(solid) == {0, 1}
+    assert volume(solid.mesh) == pytest.approx(0.48 * (1 - 0.8**3) + 0.024, rel=2e-3)
+
+
+@pytest.mark.parametrize("way", [1, -1], ids=["outwards", "mirrored"])
+@pytest.mark.parametrize("gap", [0, 0.002], ids=["t-junctions", "slits"])
+@pytest.mark.parametrize("apart", ["wing hull hull hull", "wing hull wall hull"])
+def test_a_wing_that_stands_on_a_wall_is_not_inside_out(apart, gap, way):
+    solid = solidify(Body(*hull_with_wing(apart.split(), gap, way)))
+    assert min(winding_numbers(solid)) >= 0
+    assert volume(solid.mesh) == pytest.approx(1.5, rel=5e-3)
+
+
+@pytest.mark.parametrize("sections", [12, 60])
+def test_the_lid_of_a_warped_and_concave_hole_follows_its_rim(sections):
+    """Three quarters of a ring, whose missing top climbs like a stair."""
+    angle = np.linspace(0, 1.5 * np.pi, sections + 1)
+    inner, outer = (np.c_[radius * np.cos(angle), radius * np.sin(angle), 0 * angle] for radius in (0.8, 1))
+    rise = np.c_[0 * angle, 0 * angle, np.linspace(0.5, 1.5, sections + 1)]
+    profile = np.stack([inner + rise, inner, outer, outer + rise], axis=1)
+    sides = np.stack([profile[:-1, :-1], profile[1:, :-1], profile[1:, 1:], profile[:-1, 1:]], axis=2)
+    solid = solidify(Body(*quads([*sides.reshape(-1, 4, 3), profile[0], profile[-1, ::-1]])))
+    assert winding_numbers(solid) == {0, 1}
+    assert volume(solid.mesh) == pytest.approx(sections * np.sin(angle[1]) * (1 - 0.8**2) / 2, rel=0.01)
 
 
 def test_an_open_sheet_gets_a_thickness_and_is_not_filled():
