@@ -17,7 +17,7 @@ import trimesh
 from fairform.core.protocol.body import Body
 from fairform.core.protocol.settings import VerifySettings
 from fairform.core.shapes.catalogue import generate
-from fairform.core.tunnel.layout import QUALITIES, Quality, lay_out
+from fairform.core.tunnel.layout import QUALITIES, lay_out
 from fairform.core.tunnel.scene import set_scene
 from fairform.core.tunnel.simulation import simulate
 from fairform.core.verification import verify
@@ -71,7 +71,7 @@ def lattice_slope(span: float, strips: int = 60, panels: int = 12) -> float:
 def refinement() -> None:
     ladder = [replace(QUICK, wall_faces=4500), replace(QUICK, wall_faces=9000), QUICK, FINE]
     for name, body, air, qualities in (
-        ("Ahmed", ahmed(), AHMED_AIR, [*ladder, Quality("finer", 92_000, 120, 300)]),
+        ("Ahmed", ahmed(), AHMED_AIR, [*ladder, replace(FINE, wall_faces=92_000)]),
         ("car", as_body(generate(3, "car")), HEAD_ON, ladder),
     ):
         scene = set_scene(body, air)

@@ -35,7 +35,8 @@ def _assumptions(solution: Solution, body: Body, settings: VerifySettings) -> tu
     sentences = (
         describe_wind(body, settings),
         ground,
-        f"The cells on the surface are {layout.cell * scene.length:.2g} m wide, and smaller details are not resolved.",
+        f"The cells on the surface are {layout.cell * scene.length:.2g} m wide: smaller details are not resolved, "
+        "and edges rounded that finely can put the drag off by a tenth.",
         layout.half and "The object is symmetric, so one half was simulated.",
         scene.plugs is not None and "Hollows that only cracks lead to are sealed.",
         bool(scene.solid.offsets.any())

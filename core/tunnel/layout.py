@@ -20,11 +20,12 @@ class Quality:
     wall_faces: int  # on the whole body, which sets the cell size: about 1/100 of a car's length for 18,000
     fewest_iterations: int
     most_iterations: int
+    room: float = 1.0  # a factor on the tunnel's width, and on the reach of each size of cell
 
 
 QUALITIES = {
     "quick": Quality("quick", 18_000, 60, 150),
-    "fine": Quality("fine", 46_000, 100, 300),
+    "fine": Quality("fine", 46_000, 100, 300, room=1.5),
 }
 
 
@@ -33,6 +34,7 @@ class Layout:
     """Two shapes that share a layout have the same cells, except where their surfaces differ."""
 
     cell: float  # on the body
+    layers: int  # of cells of one size, before the next size may begin
     low: np.ndarray  # (3,) the tunnel's corner
     counts: np.ndarray  # (3,) of the largest cells
     half: bool  # the tunnel starts at the mirror plane
@@ -44,7 +46,7 @@ class Layout:
         return self.low + self.counts * self.cell * 2**LEVELS
 
 
-def _wake(scene: Scene, cell: float) -> tuple[tuple[Mesh, int], ...]:
+def _wake(scene: Scene, cell: float, room: float) -> tuple[tuple[Mesh, int], ...]:
     """Three nested regions. A slim body has a short wake, and a wide wake needs no small cells far from the body."""
     span = float(scene.solid.mesh.bounds.diff(dim=0)[0, 1:].max())
     girth = scene.frontal_area**0.5
@@ -52,9 +54,9 @@ def _wake(scene: Scene, cell: float) -> tuple[tuple[Mesh, int], ...]:
     near = min(depth, WIDEST_WAKE * float(scene.skin.areas.sum()) ** 0.5)
     points = scene.skin.points
     return (
-        (around(points, 0.14 * near, 3 * cell, trail=1.6 * near), LEVELS - 1),
-        (around(points, 0.4 * near, 6 * cell, trail=3 * near), LEVELS - 2),
-        (around(points, 0.5 * girth, 10 * cell, trail=3.5 * girth), LEVELS - 3),
+        (around(points, 0.14 * room * near, 3 * cell, trail=1.6 * near), LEVELS - 1),
+        (around(points, 0.4 * room * near, 6 * cell, trail=3 * near), LEVELS - 2),
+        (around(points, 0.5 * room * girth, 10 * cell, trail=3.5 * girth), LEVELS - 3),
     )
 
 
@@ -63,16 +65,16 @@ def lay_out(scene: Scene, quality: Quality) -> Layout:
     low, high = scene.solid.mesh.bounds.numpy()
     girth, block = scene.frontal_area**0.5, cell * 2**LEVELS
     # Walls near a wing would add to its lift, however little it blocks.
-    side = max(girth / (2 * BLOCKAGE) ** 0.5, 3 * high[1], 2.5 * (high[2] - low[2]), 0.6)
+    side = quality.room * max(girth / (2 * BLOCKAGE) ** 0.5, 3 * high[1], 2.5 * (high[2] - low[2]), 0.6)
     grounded = scene.ground is not None and low[2] - scene.ground < side
     if scene.ground is None or not grounded:
-        side = max(girth / (4 * BLOCKAGE) ** 0.5, 2.4 * high[1], 2.4 * high[2], 0.6)
+        side = quality.room * max(girth / (4 * BLOCKAGE) ** 0.5, 2.4 * high[1], 2.4 * high[2], 0.6)
         floor, roof = -side, side
     elif low[2] - scene.ground < cell / 2:
         floor, roof = low[2] + min(SINK * cell, 0.015 * (high[2] - low[2])), low[2] + side
     else:
         floor, roof = scene.ground, max(scene.ground + side, high[2] + side / 2)
-    start = np.array([low[0] - max(1.2, 4 * girth), 0 if scene.symmetric else -side, floor])
+    start = np.array([low[0] - quality.room * max(1.2, 4 * girth), 0 if scene.symmetric else -side, floor])
     end = np.array([high[0] + max(2.5, 8 * girth), side, roof])
     counts = np.round((end - start) / block).clip(2).astype(int)
     if not scene.symmetric:
@@ -80,4 +82,6 @@ def lay_out(scene: Scene, quality: Quality) -> Layout:
     if not grounded:
         start[2] = -counts[2] * block / 2
 
-    return Layout(cell, start, counts, scene.symmetric, grounded, _wake(scene, cell))
+    return Layout(
+        cell, round(2 * quality.room), start, counts, scene.symmetric, grounded, _wake(scene, cell, quality.room)
+    )

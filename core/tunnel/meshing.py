@@ -76,7 +76,7 @@ def _snappy(layout: Layout, names: list[str], features: list[dict[str, Any]]) ->
             "maxLocalCells": MOST_CELLS,
             "maxGlobalCells": MOST_CELLS,
             "minRefinementCells": 20,
-            "nCellsBetweenLevels": 2,
+            "nCellsBetweenLevels": layout.layers,
             "features": features,
             "refinementSurfaces": {BODY: {"level": (LEVELS, LEVELS), "patchInfo": {"type": "wall"}}},
             "resolveFeatureAngle": 30,
