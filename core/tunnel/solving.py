@@ -19,7 +19,7 @@ from .settling import History
 from .solution import Solution
 from .workspace import ProgramError, Workspace
 
-RUNAWAY = 8.0  # times the wind's speed
+RUNAWAY = 8.0  # times the wind's speed, or its dynamic pressure
 IMPULSIVE_START = 20  # iterations in which the air may do that and recover
 
 
@@ -42,7 +42,7 @@ def _take_snapshot(pieces: dict[Path, Cells], iteration: int, reynolds: float) -
     flow = Flow.joined([read_flow(folder / str(iteration), cells, reynolds) for folder, cells in pieces.items()])
     for folder in pieces:
         shutil.rmtree(folder / str(iteration))
-    if iteration >= IMPULSIVE_START and not np.abs(flow.velocity).max() < RUNAWAY:
+    if iteration >= IMPULSIVE_START and not (np.abs(flow.velocity).max() < RUNAWAY and flow.cp.max() < RUNAWAY):
         raise DivergenceError
     return flow
 
@@ -63,7 +63,7 @@ def solve(
     try:
         with closing(workspace.watch("simpleFoam", cores=cores)) as lines:
             for line in lines:
-                if version := re.search(r"Version:\s+(\S+)", line):
+                if version := re.search(r"OPENFOAM=(\d+)", line):
                     solver = f"OpenFOAM {version[1]}"
                 iteration += line.startswith("ExecutionTime")
                 if iteration > history.iterations + SNAPSHOT:  # one more shows that every core has written
