@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from ..protocol.errors import RefusalError
+from ..tunnel.installation import InstallationError
 from ..tunnel.layout import Quality, lay_out
 from ..tunnel.scene import set_scene
 from ..tunnel.simulation import simulate
@@ -97,9 +98,9 @@ def label(family: list[Draw], quality: Quality, done: frozenset[str]) -> Iterato
             if not solution.converged:
                 raise RefusalError(f"{solution.unrest}.")
             yield draw.name, sample(draw, solution)
+        except (InstallationError, OSError, MemoryError):
+            raise  # no fault of this shape
         except RefusalError as refusal:
             yield draw.name, str(refusal)
-        except (OSError, MemoryError):
-            raise  # no fault of this shape
         except Exception as error:  # one odd shape must not block every later run
             yield draw.name, f"Fairform failed on it ({type(error).__name__}: {error})."

@@ -9,6 +9,7 @@ import torch
 
 from ..children import follow_parent
 from ..protocol.errors import ServerError
+from ..tunnel.installation import InstallationError
 from ..tunnel.layout import Quality
 from .cases import Case
 from .labelling import label
@@ -22,8 +23,11 @@ def _work(pipe: Connection, quality: Quality) -> None:
     while True:
         pipe.send(None)
         family, done = pipe.recv()
-        for outcome in label(family, quality, done):
-            pipe.send(outcome)
+        try:
+            for outcome in label(family, quality, done):
+                pipe.send(outcome)
+        except InstallationError as error:
+            pipe.send(error)
 
 
 def fill(
@@ -42,7 +46,9 @@ def fill(
         busy = list(workers)
         while busy:
             for pipe in cast(list[Connection], wait(busy)):
-                if outcome := pipe.recv():
+                if isinstance(outcome := pipe.recv(), InstallationError):
+                    raise outcome
+                if outcome:
                     store.add(*outcome)
                     yield outcome
                 elif not enough() and (order := next(orders, None)):

@@ -15,6 +15,10 @@ _MALLOC = ("mmap_threshold=33000000", "top_pad=67108864", "hugetlb=1", "tcache_c
 _KEEP_MEMORY = ":".join(f"glibc.malloc.{option}" for option in _MALLOC)
 
 
+class InstallationError(RefusalError):
+    """OpenFOAM is missing or broken, whatever the shape."""
+
+
 @dataclass(frozen=True)
 class Installation:
     folder: Path  # of the programs
@@ -44,11 +48,11 @@ def find_openfoam() -> Installation:
     search = os.pathsep.join([os.environ.get("PATH", ""), str(home() / "openfoam" / "bin")])
     solver = shutil.which("simpleFoam", path=search)
     if solver is None:
-        raise RefusalError(advice(platform.system(), platform.machine()))
+        raise InstallationError(advice(platform.system(), platform.machine()))
     folder = Path(solver).resolve().parent
     prefix, environment = folder.parent, {"GLIBC_TUNABLES": _KEEP_MEMORY, **os.environ, "OMP_NUM_THREADS": "1"}
     if missing := [name for name in PROGRAMS if not shutil.which(name, path=folder)]:
-        raise RefusalError(f"The OpenFOAM in {folder} lacks {missing[0]}: install it again.")
+        raise InstallationError(f"The OpenFOAM in {folder} lacks {missing[0]}: install it again.")
     # Where conda-forge keeps the settings, where Debian does, and where a build from source does.
     for project in (prefix, prefix / "share" / "openfoam", prefix.parent.parent):
         if (settings := project / "etc" / "controlDict").exists():

@@ -15,7 +15,7 @@ from .foam_files import write_dictionary
 from .layout import LEVELS, Layout
 from .regions import one_of_each_cluster
 from .scene import Scene
-from .workspace import Workspace
+from .workspace import ProgramError, Workspace
 
 SNAPPING = {
     "nSmoothPatch": 3,
@@ -132,6 +132,9 @@ def make_mesh(workspace: Workspace, scene: Scene, layout: Layout) -> None:
         features.append({"file": f'"{name}.obj"', "level": level})
     write_dictionary(system / "blockMeshDict", _block(layout))
     write_dictionary(system / "snappyHexMeshDict", _snappy(layout, names, features))
-    workspace.run("blockMesh")
+    try:
+        workspace.run("blockMesh")
+    except ProgramError as error:  # it has not seen the shape
+        raise error.blame_installation() from error
     workspace.run("snappyHexMesh", "-overwrite")
     workspace.run("renumberMesh", "-overwrite")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from scipy.spatial import KDTree
+from torch import Tensor
 
 from ..geometry.field import fit_grid
 from ..geometry.mesh import Mesh
@@ -22,6 +23,7 @@ SKIN_POINTS = 70_000
 PROBE = 3e-5  # of the length: faces nearer than this coincide
 GAP = 0.003  # of the root of the surface: the voxel on which cracks are closed, up to about a quick cell wide
 LOPSIDED = 0.01  # the share of the surface that may lack a mirror image in a half-model
+LOPSIDED_OUTLINE = 0.02  # and of the frontal area, which a part with little surface may make much of
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,10 @@ class Scene:
         return points @ self.axes * self.length + self.centre
 
 
-def _symmetric(skin: Skin) -> bool:
+def _symmetric(skin: Skin, outline: Tensor) -> bool:
     """Whether the mirror image of the skin lies on the skin, and faces the same way."""
+    if (outline & ~outline.flip(0)).sum() > LOPSIDED_OUTLINE * outline.sum():
+        return False
     points, normals, size = skin.points.numpy(), skin.normals.numpy(), float(skin.areas.sum()) ** 0.5
     images, facing = points[::11] * MIRROR, normals[::11, None] * MIRROR
     near = KDTree(points).query(images, 12)[1]
@@ -71,6 +75,7 @@ def set_scene(body: Body, settings: FlowSettings, like: Scene | None = None) -> 
     gap = GAP * float(skin.areas.sum()) ** 0.5
     plugs, shut_in = hollows(mesh, skin.points + skin.normals * gap, gap)
     skin, front = skin[~shut_in], Window(mesh.bounds)
+    outline = front.silhouette(mesh)
     ground = float(mesh.bounds[0, 2]) - settings.clearance / length if settings.ground else None
     return Scene(
         axes=axes,
@@ -81,6 +86,6 @@ def set_scene(body: Body, settings: FlowSettings, like: Scene | None = None) -> 
         skin=skin,
         ground=like.ground if like else ground,
         reynolds=settings.density * settings.speed * length / VISCOSITY,
-        frontal_area=front.area(front.silhouette(mesh)),
-        symmetric=_symmetric(skin),
+        frontal_area=front.area(outline),
+        symmetric=_symmetric(skin, outline),
     )

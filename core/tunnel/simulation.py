@@ -76,7 +76,7 @@ def simulating(
                 cautious = True
             except ProgramError as error:
                 if cores == 1:
-                    raise RefusalError(f"OpenFOAM could not start ({error}): install openfoam.com's 2412.") from error
+                    raise error.blame_installation() from error
                 cores, trouble = 1, str(error)
 
 

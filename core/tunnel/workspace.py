@@ -10,13 +10,16 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
-from .installation import Installation
+from .installation import Installation, InstallationError
 
 TICK = 0.1  # s between two questions whether to stop, while a program is silent
 
 
 class ProgramError(Exception):
     """A program of OpenFOAM has failed. The message is what it gave as the reason."""
+
+    def blame_installation(self) -> InstallationError:
+        return InstallationError(f"OpenFOAM does not work ({self}): check the disk, or install openfoam.com's 2412.")
 
 
 def _reason(program: str, status: int, output: list[str]) -> str:

@@ -9,9 +9,11 @@ import pytest
 from trimesh.creation import box, icosphere
 
 from fairform.core.corpus.shards import SUFFIX, read_corpus
+from fairform.core.tunnel.installation import PROGRAMS
 from fairform.core.tunnel.layout import QUALITIES
 
 COARSE = """
+from fairform.core.tunnel.installation import PROGRAMS
 from fairform.core.tunnel.layout import QUALITIES, Quality
 from fairform.server.cli import main
 QUALITIES["quick"] = Quality("quick", 1500, 40, 70)
@@ -56,6 +58,17 @@ def test_warps_share_their_bodys_air_and_cells(tiny, fairform, tmp_path, monkeyp
         None,
     )
     assert warp.warp == 1 and warp.force != body.force
+
+
+def test_a_broken_openfoam_ends_the_run_and_no_shape_is_blamed(fairform, tmp_path, monkeypatch):
+    (folder := tmp_path / "bin").mkdir()
+    for program in PROGRAMS:
+        (folder / program).write_text("#!/bin/sh\necho cannot open shared object file\nexit 127\n")
+        (folder / program).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder))
+    status, _, message = fairform("corpus", "-o", "out", "--jobs", "1")
+    assert status == 2 and "OpenFOAM does not work" in message and "shared object" in message
+    assert not (tmp_path / "out" / "refused.json").exists()
 
 
 @pytest.mark.parametrize(

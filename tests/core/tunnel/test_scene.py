@@ -43,6 +43,17 @@ def test_only_a_symmetric_body_in_a_straight_wind_is_halved():
     assert not scene_of(box((4, 2, 1)), lump).symmetric
 
 
+def test_a_thin_panel_or_a_small_tab_on_a_slim_body_spoils_the_symmetry():
+    assert not scene_of(box((0.001, 1, 1)), yaw=30).symmetric
+    assert not scene_of(box((4, 2, 0.1)), box((0.01, 0.1, 0.1)).apply_translation((0, 0.5, 0.1))).symmetric
+
+
+def test_buried_and_coincident_faces_are_no_part_of_the_skin():
+    twin, patch = box((1, 1, 1)).apply_translation((0.5, 0, 0)), box((0.998, 0.5, 0.5))
+    scene = scene_of(box((1, 1, 1)), twin, patch)
+    assert float(scene.skin.areas.sum()) * scene.length**2 == pytest.approx(8, rel=0.01)
+
+
 def test_the_reynolds_number_is_over_the_longest_side():
     assert scene_of(box((4, 2, 1)), speed=30).reynolds == pytest.approx(30 * 4 / 1.48e-5, rel=0.01)
 
