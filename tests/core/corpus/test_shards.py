@@ -71,6 +71,7 @@ def test_a_store_keeps_cases_and_refusals_and_never_rewrites_a_shard(corpus, tmp
 
 def test_the_shipped_corpus_has_its_size_and_mix(corpus):
     assert sum(path.stat().st_size for path in (ROOT / "corpus").glob(f"*{SUFFIX}")) < 96e6
+    assert len(corpus) >= 1200
     assert all(len(case.cp) >= 2000 and len(case.air_viscosity) >= 1000 for case in corpus)
     shares = {group: count / len(corpus) for group, count in Counter(case.facts.group for case in corpus).items()}
     assert shares == pytest.approx({"road": 0.5, "air": 0.25, "other": 0.25}, abs=0.06)
