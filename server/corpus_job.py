@@ -42,16 +42,16 @@ def fill_folder(
 ) -> None:
     order, placement = Order(**given), Placement(unit)
     air = {entry.name: given[entry.name] for entry in fields(FlowSettings) if entry.name in given}
-    if order.transonic and (meshes or models or "quality" in given):
-        raise RefusalError("--transonic has its own wings and grid: leave out --meshes, --models and --quality.")
+    if order.transonic and (meshes or models or given.keys() & {"quality", "mix"}):
+        raise RefusalError("--transonic has its own wings and grid: leave out --meshes, --models, --mix and --quality.")
     if meshes is None:
         if misplaced := [*air, *given.keys() & {"warps"}, *["unit"] * bool(unit)]:
             raise RefusalError(f"--{misplaced[0].replace('_', '-')} is for your own meshes: give --meshes too.")
         if models and not (models / "index.csv").is_file():
             raise RefusalError(f"{models} has no index.csv: give a folder of your own meshes as --meshes.")
-        families = (draws(order.seed, index, models) for index in itertools.count())
-    elif models or "cases" in given:
-        raise RefusalError("--meshes labels each mesh in the folder: leave out --cases and --models.")
+        families = (draws(order.seed, index, models, order.mix) for index in itertools.count())
+    elif models or given.keys() & {"cases", "mix"}:
+        raise RefusalError("--meshes labels each mesh in the folder: leave out --cases, --mix and --models.")
     else:
         families = _own(mesh_files(meshes), METRES[placement.unit or "m"], air, order)
 

@@ -6,22 +6,21 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial.transform import Rotation
 
 from ..files.reading import read_model
 from ..protocol.body import Body
 from ..protocol.settings import AXES, FlowSettings
 from ..shapes.catalogue import generate
 from .mirroring import nearly_symmetric, symmetrised
+from .mixes import MIXES, Kind
 from .sources import sources, standing, upright, varied
 from .warps import warps
 from .wheels import find_wheels
 
 VISCOSITY = 1.5e-5  # m²/s
-REYNOLDS = (2e5, 5e7)  # over the longest side
 USUAL_SPEEDS, SPEEDS = (10.0, 50.0), (3.0, 80.0)  # m/s
 ANY_REYNOLDS = 0.2  # the share of bodies whose Reynolds number owes nothing to their real size
-WARPED = {"road": 0.21, "air": 0.05, "other": 0.06}  # shares of the bodies
-YAWED = 0.18  # of the bodies without warps: a yawed case costs double, so families of warps face the wind
 ROAD_YAW, PITCHES = 20.0, (-10.0, 20.0)  # degrees
 
 
@@ -39,50 +38,11 @@ class Draw:
     reference: bool = False  # for evaluation only
 
 
-@dataclass(frozen=True)
-class _Kind:
-    group: str
-    share: int  # of 200 bodies. Road vehicles have more warps, and so make up half of the cases.
-    families: tuple[str, ...]  # generated in turn
-    models: tuple[str, ...] = ()  # kinds of artists' models that take their place, if there are any
-
-
-_SEATS_AND_TABLES = ("chair", "sofa", "table", "desk", "shelves", "bench", "stool", "office_chair")
-_KINDS = (
-    _Kind("road", 42, ("car",)),
-    _Kind("road", 14, ("truck",)),
-    _Kind("road", 14, ("car", "car", "truck"), ("car",)),
-    _Kind("road", 5, ("racer",)),
-    _Kind("road", 5, ("buggy",)),
-    _Kind("road", 4, ("bus",)),
-    _Kind("air", 17, ("wing",)),
-    _Kind("air", 12, ("blended_wing",)),
-    _Kind("air", 18, ("aeroplane",)),
-    _Kind("air", 7, ("drone",)),
-    _Kind("air", 4, ("aeroplane",), ("aircraft",)),
-    _Kind("other", 11, ("primitive",)),
-    _Kind("other", 7, ("building",)),
-    _Kind("other", 4, _SEATS_AND_TABLES),
-    _Kind("other", 6, ("creature", "blob", "creature", "vase", "creature", "branch")),
-    _Kind("other", 3, ("angle_bracket", "bearing_block", "flange", "pulley", "ribbed_beam", "link")),
-    _Kind("other", 3, ("motorcycle",)),
-    _Kind("other", 2, ("boat",)),
-    _Kind("other", 8, ("boat",), ("boat",)),
-    _Kind("other", 4, ("primitive",), ("tank", "train")),
-    _Kind("other", 2, ("creature",), ("organic",)),
-    _Kind("other", 8, _SEATS_AND_TABLES, ("chair", "sofa", "table", "furniture", "part", "other")),
-)
-# Every kind recurs at even intervals, so that any run of indices has the mix of the whole.
-_ROUND = sorted(
-    ((turn + number * 0.618034 % 1) / kind.share, number, turn)
-    for number, kind in enumerate(_KINDS)
-    for turn in range(kind.share)
-)
 _ON_THE_GROUND = ("building", "motorcycle", "tank", "train")
 _FAMILY_OF_MODELS = {"aircraft": "aeroplane", "organic": "fish", "other": "household", "part": "wheel"}
 
 
-def _body(rng: Generator, seed: int, kind: _Kind, turn: int, models: Path | None) -> tuple[Body, str, str | None]:
+def _body(rng: Generator, seed: int, kind: Kind, turn: int, models: Path | None) -> tuple[Body, str, str | None]:
     """The kind's body of this turn, its family, and its base if it shares one."""
     if models and (files := sources(models, kind.models)):
         lap, place = divmod(turn, len(files))
@@ -93,15 +53,22 @@ def _body(rng: Generator, seed: int, kind: _Kind, turn: int, models: Path | None
     return standing(Body(np.array(mesh.vertices), np.array(mesh.faces))), family, None
 
 
+def _posed(rng: Generator, body: Body, kind: Kind) -> Body:
+    if kind.pose == "as made":
+        return body
+    turns = Rotation.create_group("C4" if kind.pose == "turned" else "O").as_matrix().round()
+    return standing(Body(body.vertices @ rng.choice(turns), body.faces))
+
+
 def _log_uniform(rng: Generator, limits: tuple[float, float]) -> float:
     return float(np.exp(rng.uniform(*np.log(limits))))
 
 
-def _speed_and_scale(rng: Generator, length: float) -> tuple[float, float]:
+def _speed_and_scale(rng: Generator, length: float, limits: tuple[float, float]) -> tuple[float, float]:
     """A speed, and the factor on the body's size that the Reynolds number then needs: mostly 1."""
     reynolds = _log_uniform(rng, USUAL_SPEEDS) * length / VISCOSITY
-    if rng.random() < ANY_REYNOLDS or not REYNOLDS[0] < reynolds < REYNOLDS[1]:
-        reynolds = _log_uniform(rng, REYNOLDS)
+    if rng.random() < ANY_REYNOLDS or not limits[0] < reynolds < limits[1]:
+        reynolds = _log_uniform(rng, limits)
     speed = float(np.clip(reynolds * VISCOSITY / length, *SPEEDS))
     return speed, reynolds * VISCOSITY / (speed * length)
 
@@ -129,24 +96,24 @@ def _with_warps(rng: Generator, first: Draw, count: int, symmetric: bool) -> lis
     ]
 
 
-def draws(seed: int, index: int, models: Path | None) -> list[Draw]:
+def draws(seed: int, index: int, models: Path | None, mix_name: str = "general") -> list[Draw]:
     """The cases of one body: itself, then any warps. `models` is a folder of artists' models with an `index.csv`."""
-    rng, (rounds, slot) = np.random.default_rng([seed, index]), divmod(index, len(_ROUND))
-    _, number, turn = _ROUND[slot]
-    kind = _KINDS[number]
-    turn += rounds * kind.share
+    mix = MIXES[mix_name]
+    rng, (number, turn) = np.random.default_rng([seed, index, *mix.tag.encode()]), mix.slot(index)
+    kind = mix.kinds[number]
     body, family, base = _body(rng, seed, kind, turn, models)
-    symmetric = nearly_symmetric(body)
+    body = _posed(rng, body, kind)
+    symmetric = nearly_symmetric(body) or (mix.halved > 0 and rng.random() < mix.halved)
     body = standing(symmetrised(body)) if symmetric else body
     size = np.ptp(body.vertices, axis=0)
 
     # Irrational steps spread the warped and the yawed bodies evenly over each kind.
     lot = (turn * 0.618034 + number * 0.414214 + seed * 0.732051) % 1
-    warped = lot < WARPED[kind.group] and symmetric and (kind.group != "road" or len(find_wheels(body)[0]) >= 4)
-    yawed = lot > 1 - YAWED * (1 - WARPED[kind.group])
-    speed, scale = _speed_and_scale(rng, float(size.max()))
+    warped = lot < mix.warped[kind.group] and symmetric and (kind.group != "road" or len(find_wheels(body)[0]) >= 4)
+    yawed = lot > 1 - mix.yawed * (1 - mix.warped[kind.group])
+    speed, scale = _speed_and_scale(rng, float(size.max()), mix.reynolds)
     settings = _air(rng, kind.group, family, size * scale, speed, yawed)
-    name = f"{family}-{seed}-{index}"
+    name = f"{family}-{seed}-{mix.tag}{index}"
     first = Draw(name, base or name, family, kind.group, 0, Body(body.vertices * scale, body.faces), settings)
     return _with_warps(rng, first, int(rng.integers(2, 5)) if warped else 0, symmetric)
 

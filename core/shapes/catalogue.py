@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from trimesh import Trimesh
 
-from . import aircraft, cars, frames, furniture, machine_parts, organic, outdoors, trucks
+from . import aircraft, cars, clusters, frames, furniture, hollows, machine_parts, organic, outdoors, trucks
 
 Family = Callable[[np.random.Generator], Trimesh]
 
@@ -50,6 +50,11 @@ _SHARES: dict[Family, int] = {
     organic.branch: 3,
     organic.blob: 3,
     organic.vase: 4,
+    # Drawn only by name, for the wind tunnel
+    hollows.carcass: 0,
+    hollows.vessel: 0,
+    hollows.open_van: 0,
+    clusters.cluster: 0,
 }
 
 FAMILIES: dict[str, Family] = {make.__name__: make for make in _SHARES}

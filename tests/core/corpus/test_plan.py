@@ -142,3 +142,12 @@ def test_artists_cars_stay_on_the_ground_when_warped():
         treads = first.body.vertices[first.body.vertices[:, 2] < 0.03 * size(first.body)[2]]
         for warp in warps:
             assert KDTree(warp.body.vertices).query(treads)[0].max() < 1e-9
+
+
+def test_the_everyday_mix_has_its_own_names_hollow_bodies_and_tables_along_the_wind(cases):
+    everyday = [case for index in range(100) for case in draws(0, index, None, "everyday")]
+    assert len(everyday) == 100 and not {case.name for case in everyday} & {case.name for case in cases}
+    assert {"carcass", "vessel", "open_van", "cluster", "chair"} <= {case.family for case in everyday}
+    lengthwise = [size(case.body)[0] > 1.05 * size(case.body)[1] for case in everyday if case.family == "table"]
+    assert any(lengthwise) and not all(lengthwise)
+    assert np.mean([symmetric(case.body) for case in everyday]) > 0.85
