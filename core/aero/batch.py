@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .cells import areas_to_sum, describe_cells
 from .cloud import Cloud
 from .graph import MOMENTS, SPACING, Neighbours, describe
 from .halves import half_of, sides
@@ -14,10 +15,8 @@ from .sparse import Pattern, Sparse
 
 CONDITIONS = 9
 POINT_FEATURES = MOMENTS + CONDITIONS + 9
-CELL_FEATURES = 12
 AIR_FEATURES = 8
 STAND_OFF = 0.3  # cells along the normal, which parts the two sides of a thin wing
-SHARPNESS = 10.0  # of the phase field's edge
 ROUND = 1024  # points: a CPU compiles its matrix products anew for each count that it has not seen
 FAR = 1e3  # the height over a ground that is not there
 
@@ -67,30 +66,6 @@ def _conditions(cloud: Cloud) -> list[float]:
     return [*flow, 1 / (1 + gap / 0.02), 1 / (1 + gap / 0.2)]
 
 
-def _solid(flux: Tensor) -> Tensor:
-    """The filled share of each cell, by summing area vectors (H, X, Y, Z, 3) along rays from three sides."""
-    x, y = flux[..., 0], flux[..., 1]
-    ahead = x / 2 - x.cumsum(1)
-    behind, beside = ahead + x.sum(1, keepdim=True), y.sum(2, keepdim=True) - y.cumsum(2) + y / 2
-    return beside.clamp(torch.minimum(ahead, behind), torch.maximum(ahead, behind)).clamp(0, 1)  # their median
-
-
-def _cells(lattice: Lattice, sums: Tensor, ground: Tensor) -> tuple[Tensor, Tensor]:
-    """Features and the phase field, from each cell's area vector, area and windward area."""
-    solid = _solid(sums[..., :3])
-    depth = (ground[:, None] - lattice.nodes(2)[0]) / lattice.cell[:, 2:]
-    under = (depth + 0.5).clamp(0, 1)[:, None, None].expand_as(solid)
-    near = (1 / (1 - depth.clamp(max=0) / 4))[:, None, None].expand_as(solid)
-    windward = sums[..., 4]
-    upstream = windward.cumsum(1) - windward
-    downstream = windward.sum(1, keepdim=True) - upstream
-    planes = (solid, under, near, (0.7 * upstream).tanh(), (0.7 * downstream).tanh())
-    across = torch.linspace(1, 0, solid.shape[2]).to(solid)[:, None].expand_as(solid)
-    along = torch.linspace(-1, 1, solid.shape[1]).to(solid)[:, None, None].expand_as(solid)
-    features = torch.cat([sums.clamp(-3, 3), torch.stack([*planes, across, along], -1)], -1)
-    return features, (SHARPNESS * (0.5 - torch.maximum(solid, under))).sigmoid()
-
-
 def assemble(
     clouds: list[Cloud], near: list[Neighbours], shape: tuple[int, int, int], jitter: bool = False, share: float = 1.0
 ) -> Batch:
@@ -119,8 +94,9 @@ def assemble(
     stencil = lattice.stencil(places, half)
     faces = lattice.cell.prod(1, keepdim=True) / lattice.cell
     flux = normals * (tensor(areas)[:, None] / faces)[half]
-    sums = stencil.spread(torch.cat([flux, flux.norm(dim=1, keepdim=True), (-flux[:, :1]).clamp(min=0)], 1))
-    cells, fluid = _cells(lattice, sums.view(first, *shape, -1), ground)
+    sums = stencil.spread(areas_to_sum(flux)).view(first, *shape, -1)
+    partner = torch.tensor(partner, device=points.device)
+    cells, fluid = describe_cells(lattice, sums, ground, partner)
 
     kept = torch.ones_like(half, dtype=torch.bool)
     if share < 1:
@@ -133,7 +109,6 @@ def assemble(
     coarse = lattice.stencil(places[kept], half, side=2)
     heights = _nearness((points[:, 2] - ground[half]) / scale[half])
     features = torch.cat([lattice.in_box(points, half), 2 * normals, heights, moments, conditions[half] / 2], 1)
-    partner = torch.tensor(partner, device=points.device)
     return Batch(
         lattice,
         partner,

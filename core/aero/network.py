@@ -10,7 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .batch import AIR_FEATURES, CELL_FEATURES, CONDITIONS, POINT_FEATURES, Batch
+from .batch import AIR_FEATURES, CONDITIONS, POINT_FEATURES, Batch
+from .cells import CELL_FEATURES
 from .channels import CHANNELS, MARGIN, STATE, VECTOR
 from .layers import Convolution, Fourier, GraphOperator, Recalibration, Residual, Transformer, fold, linear, unfold
 from .sparse import Sparse

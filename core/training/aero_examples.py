@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..aero.channels import VECTOR, targets
@@ -11,6 +12,8 @@ from ..aero.graph import Neighbours
 from ..corpus.cases import Case, Facts
 
 REYNOLDS_BLUR = 0.25  # of its logarithm: too little to change a flow, and enough that it cannot identify a case
+STRETCH = 0.03  # likewise, of the logarithm of each side
+BLUNTED, BLUNTEST = 0.35, 0.6  # a share of the cases, and cells: the simulation sees no finer rounding than this
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,36 @@ class Example:
         air_points = torch.as_tensor(case.air_points).float().to(device)
         return cls(case.facts, cloud, Neighbours.of(cloud), surface, air_points, air)
 
-    def varied(self, overturn: bool) -> "Example":
-        """Another example that is as true. Free air has no up, so with `overturn` half of those are upside down."""
+    def varied(self, thorough: bool) -> "Example":
+        """Another example that is as true as its label. If `thorough`, the shape changes too."""
         cloud = replace(self.cloud, reynolds=self.cloud.reynolds * float((REYNOLDS_BLUR * torch.randn(())).exp()))
-        if not (overturn and cloud.ground is None and torch.rand(()) < 0.5):
+        if not thorough:
             return replace(self, cloud=cloud)
-        mirror, channels = cloud.points.new_tensor([1, 1, -1]), torch.ones_like(self.surface[0])
+        if torch.rand(()) < BLUNTED:
+            cloud = _blunted(cloud, self.near, BLUNTEST * self.facts.cell * float(torch.rand(())))
+        mirror, channels = cloud.points.new_ones(3), torch.ones_like(self.surface[0])
+        if cloud.ground is None and torch.rand(()) < 0.5:  # free air has no up
+            mirror[2] = -1
         channels[VECTOR] = mirror
-        cloud = replace(cloud, points=cloud.points * mirror, normals=cloud.normals * mirror)
-        return Example(
-            self.facts, cloud, self.near, self.surface * channels, self.air_points * mirror, self.air * channels
+        stretch = mirror * (STRETCH * torch.randn(3) * (cloud.mach == 0)).exp().to(mirror)  # a shock would move
+        normals = cloud.normals / stretch
+        cloud = replace(
+            cloud,
+            points=cloud.points * stretch,
+            normals=F.normalize(normals),
+            area=cloud.area * float(stretch.prod().abs() * normals.norm(dim=1).mean()),
+            ground=None if cloud.ground is None else cloud.ground * float(stretch[2]),
         )
+        air_points = self.air_points * stretch
+        return Example(self.facts, cloud, self.near, self.surface * channels, air_points, self.air * channels)
+
+
+def _blunted(cloud: Cloud, near: Neighbours, reach: float) -> Cloud:
+    """With the normals turned as if each crease were rounded, this far to either side."""
+    indices = near.indices[1:8].long()
+    others = cloud.normals[indices]
+    distances = ((cloud.points[indices] - cloud.points) * others).sum(2).abs()  # to the other face's plane
+    creased = ((others * cloud.normals).sum(2) - 0.25).abs().lt(0.55) & ~near.across[1:8]
+    shares, which = ((1 - distances / max(reach, 1e-9)).clamp(min=0) * creased).max(0)
+    other = others.gather(0, which[None, :, None].expand(1, -1, 3))[0]
+    return replace(cloud, normals=F.normalize(cloud.normals + shares[:, None] * other))

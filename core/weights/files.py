@@ -10,8 +10,9 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from ..protocol.errors import RefusalError
+from .migrations import MIGRATIONS
 
-FORMAT = "1"
+FORMAT = "2"
 SHIPPED = Path(__file__).parent
 
 Model = TypeVar("Model", bound=nn.Module)
@@ -36,10 +37,13 @@ def load_weights(path: Path, kind: str, build: Callable[[dict[str, Any]], Model]
     try:
         with safe_open(path, framework="pt") as file:
             metadata = file.metadata() or {}
-            if (metadata.get("kind"), metadata.get("format")) != (kind, FORMAT):
-                raise RefusalError(f"{path.name} is not a {kind} in format {FORMAT}: choose another file, or update.")
+            if metadata.get("kind") != kind or (version := metadata.get("format")) not in (*MIGRATIONS, FORMAT):
+                raise RefusalError(f"{path.name} is not a {kind} in a known format: choose another file, or update.")
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            for step in range(int(version), int(FORMAT)):
+                tensors = MIGRATIONS[str(step)](tensors)
             model = build(json.loads(metadata["config"]))
-            model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+            model.load_state_dict(tensors)
             if not _is_finite(model.state_dict()):
                 raise ValueError("some are not finite")
     except (OSError, SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:

@@ -1,8 +1,11 @@
+import copy
 import math
 from dataclasses import replace
 
 import pytest
 import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save
 
 from fairform.core.aero.batch import assemble
 from fairform.core.aero.cloud import Cloud
@@ -121,9 +124,33 @@ def test_strange_air_is_doubted(model):
 def test_a_saved_model_gives_the_same_flow_and_a_damaged_one_is_refused(model, tmp_path):
     path = tmp_path / "copy.safetensors"
     model.save(path, {})
-    copy = FlowModel.load(path, CPU)
-    assert torch.equal(copy.solve(ball()).cp, model.solve(ball()).cp)
-    assert copy.calibration == model.calibration
+    again = FlowModel.load(path, CPU)
+    assert torch.equal(again.solve(ball()).cp, model.solve(ball()).cp)
+    assert again.calibration == model.calibration
     path.write_bytes(path.read_bytes()[:100_000])
     with pytest.raises(RefusalError, match="damaged"):
         FlowModel.load(path, CPU)
+
+
+@pytest.mark.parametrize(("mouth", "cupped"), [(-1, True), (1, False)])
+def test_the_air_in_a_bowl_is_cupped_only_if_its_mouth_faces_the_wind(mouth, cupped):
+    whole = ball()
+    rear = whole.normals[whole.normals[:, 0] * mouth < 0]
+    bowl = replace(whole, points=torch.cat([rear / 2, 0.45 * rear]), normals=torch.cat([rear, -rear]))
+    batch = assemble([bowl], [Neighbours.of(bowl)], (24, 12, 20))
+    stencil, _ = batch.in_air(torch.tensor([[-0.25 * mouth, 0.1, 0], [0, 0.1, 0.7]]), torch.zeros(2).long())
+    (duct, cup), outside = stencil.gather(batch.cells.flatten(0, 3))[:, -2:]
+    assert duct > 0.7 and outside.max() < 0.05
+    assert cup > 0.6 if cupped else cup < 0.1
+
+
+def test_a_model_in_format_1_opens_and_gives_the_same_flow(model, tmp_path):
+    path, name = tmp_path / "old.safetensors", "network.geometry.cells.weight"
+    model.save(path, {})
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() | {"format": "1"}
+    tensors = load_file(path)
+    path.write_bytes(save(tensors | {name: tensors[name][:, :12].contiguous()}, metadata))
+    blind = copy.deepcopy(model)
+    blind.get_parameter(name).data[:, 12:] = 0
+    assert torch.equal(FlowModel.load(path, CPU).solve(ball()).cp, blind.solve(ball()).cp)

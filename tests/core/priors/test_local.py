@@ -66,5 +66,5 @@ def test_damaged_and_foreign_weights_are_refused(tmp_path):
     save_file(load_file(shipped), tmp_path / "later.safetensors", {"kind": "local-prior", "format": "99"})
     with pytest.raises(RefusalError, match="damaged"):
         load_prior(CPU, tmp_path / "cut.safetensors")
-    with pytest.raises(RefusalError, match="format 1"):
+    with pytest.raises(RefusalError, match="known format"):
         load_prior(CPU, tmp_path / "later.safetensors")

@@ -50,9 +50,10 @@ def test_an_overturned_body_keeps_its_drag_and_reverses_its_lift(cases):
         return (e.surface[:, VECTOR] * plate_friction(e.facts.reynolds) - e.surface[:, :1] * e.cloud.normals).mean(0)
 
     torch.manual_seed(0)
-    ratios = torch.stack([force(example.varied(overturn=True)) / force(example) for _ in range(12)])
-    assert set(ratios[:, 0].tolist()) == {1}
-    assert set(ratios[:, 2].tolist()) == {1, -1}
+    ratios = torch.stack([force(example.varied(thorough=True)) / force(example) for _ in range(12)])
+    assert ratios[:, ::2].abs().numpy() == pytest.approx(1, abs=0.25)
+    assert ratios[:, ::2].abs().mean(0).tolist() == pytest.approx([1, 1], abs=0.06)
+    assert set(ratios[:, 2].sign().tolist()) == {1, -1}
 
 
 def test_the_channels_hold_a_wings_density_and_temperature(wings):
