@@ -13,6 +13,7 @@ from .aero.intake import take_in
 from .aero.model import load_model
 from .aero.streamlines import streamlines
 from .air import speed_of_sound
+from .cores import keep_freed_memory, thin_products
 from .device import choose_device, device_name
 from .protocol.body import Body
 from .protocol.errors import RefusalError
@@ -31,6 +32,12 @@ def predict(
     body: Body, settings: PredictSettings, stop: Callable[[], bool] = lambda: False
 ) -> Generator[Event, None, None]:
     """Yield progress, then the result. Once `stop()` is true, the uncertainty and the streamlines are left out."""
+    keep_freed_memory()
+    with thin_products():
+        yield from _predict(body, settings, stop)
+
+
+def _predict(body: Body, settings: PredictSettings, stop: Callable[[], bool]) -> Generator[Event, None, None]:
     began, device = time.perf_counter(), choose_device(settings.device)
     yield Progress("Predicting", device_name(device))
     model = load_model(settings.model, device)

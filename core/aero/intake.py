@@ -16,7 +16,7 @@ from ..tunnel.wall import Wall, sample_wall
 from .cloud import Cloud
 
 NEIGHBOURS = 10  # samples that give a vertex its value
-BLUR = 0.7  # spacings: more than for a simulation's faces, which lie more evenly
+BLUR = 0.6  # spacings
 
 
 @dataclass(frozen=True)

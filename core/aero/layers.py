@@ -63,7 +63,10 @@ class Convolution(nn.Module):
     def forward(self, grid: Tensor, partner: Tensor) -> Tensor:
         weight = self.weight.view(len(self.weight), 3, 3, 3, -1).movedim(4, 1)
         padded: Any = _Padded.apply(grid, partner)
-        return F.conv3d(padded.movedim(4, 1), weight, padding=(1, 0, 1)).movedim(1, 4)
+        padded, padding, ones = padded.movedim(4, 1), (1, 0, 1), (1, 1, 1)
+        if len(grid) == 1 and grid.is_cpu and torch.backends.mkldnn.is_available():  # torch would pick a way 8x slower
+            return torch.mkldnn_convolution(padded, weight.to(grid.dtype), None, padding, ones, ones, 1).movedim(1, 4)
+        return F.conv3d(padded, weight, padding=padding).movedim(1, 4)
 
 
 class _Padded(torch.autograd.Function):

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..cores import side_by_side
 from . import rays
 from .grid import Grid
 from .mesh import Mesh
@@ -52,6 +54,6 @@ def _cast(mesh: Mesh, axis: int, spacing: float, reach: int, probe: float) -> tu
 def cast_skin(mesh: Mesh, spacing: float, probe: float) -> Cast:
     """Where rays along the axes, `spacing` apart, enter and leave the solid. Faces nearer than `probe` coincide."""
     reach = int(float(mesh.bounds.abs().amax(0).norm()) / spacing) + 2
-    casts = (_cast(mesh, axis, spacing, reach, probe) for axis in range(3))
+    casts = side_by_side(partial(_cast, mesh, axis, spacing, reach, probe) for axis in range(3))
     points, normals, areas, faces, gaps = map(torch.cat, zip(*casts, strict=True))
     return Cast(Skin(points, normals, areas), faces, gaps)

@@ -12,6 +12,7 @@ from torch import Tensor
 from ..aero.familiarity import Experience
 from ..aero.model import FlowModel
 from ..aero.network import Config, Network
+from ..cores import keep_freed_memory
 from ..corpus.cases import Case
 from ..device import choose_device
 from ..protocol.errors import RefusalError
@@ -25,24 +26,26 @@ from .trainer import Schedule, Status, fit
 LEARNING_RATE, FINE_TUNING_RATE = 2.2e-3, 1e-3
 DECAY = 0.06
 WARM_UP = 0.05  # of the steps
+LONG = 3000  # steps, from which tuning is training anew
 WARP_CHANCE = 0.5  # beside another case's: a warp is nearly a copy of its body
 
 
 def teach(
     network: Network, examples: list[Example], recipe: AeroRecipe, weights: Weights, fresh: bool, checkpoint: Path
 ) -> Iterator[Status]:
-    """Weights that are not `fresh` need no warm-up, and take smaller steps."""
+    """Weights that are not `fresh` need no warm-up. If they are tuned briefly, steps are smaller and cases plainer."""
+    thorough = fresh or recipe.steps >= LONG
     chances = torch.tensor([WARP_CHANCE if example.facts.warp else 1.0 for example in examples])
 
     def loss(stage: str, progress: float) -> Tensor:
         drawn = [examples[index] for index in chances.multinomial(recipe.batch, replacement=True).tolist()]
-        drawn = [example.varied(overturn=fresh) for example in drawn]
+        drawn = [example.varied(thorough) for example in drawn]
         return aero_loss(network, drawn, weights, progress if stage == "flow" else None)
 
     warm = round(WARM_UP * recipe.steps) if fresh and weights.flow else 0
     for stage, steps in (("autoencoder", warm), ("flow", recipe.steps - warm)):
         if steps:
-            schedule = Schedule(stage, steps, LEARNING_RATE if fresh else FINE_TUNING_RATE, recipe.bfloat16, DECAY)
+            schedule = Schedule(stage, steps, LEARNING_RATE if thorough else FINE_TUNING_RATE, recipe.bfloat16, DECAY)
             yield from fit(network, partial(loss, stage), schedule, checkpoint.with_stem(f"{stage}.{checkpoint.stem}"))
 
 
@@ -58,6 +61,7 @@ def train_aero(
     compressible = train[0].density is not None
     if any((case.density is not None) != compressible for case in cases):
         raise RefusalError("Some cases are compressible and some are not: train a model on each kind.")
+    keep_freed_memory()
     device = choose_device(recipe.device)
     torch.manual_seed(recipe.seed)
     blank = Experience((0, 0), (0, 0), 0)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..cores import both
 from ..geometry.mesh import Mesh
 from ..geometry.refinement import Refinement, refine_to_show
 from ..geometry.solid import Kind
@@ -17,8 +18,9 @@ from .scene import Scene
 from .wall import Wall
 
 CP_TOLERANCE = 0.03  # by which the values at a face's corners may miss those within it
-SHORTEST_EDGE = 1.5  # spacings of the wall's patches
+SHORTEST_EDGE = 1.0  # spacings of the wall's patches
 MOST_COARSE_FACES = 0.5  # for each patch: of a mesh with more long faces than this, only the longest are subdivided
+CREASED = (0.9, 0.99)  # the length of the mean normal around a vertex: on an edge, and within a face
 SKETCH_VOXELS = 250_000
 WINDWARD = np.array([-0.01, 0.001, 0.003])  # the side shown of a sheet that faces both ways
 
@@ -66,27 +68,41 @@ def _sums(mesh: Mesh, vectors: np.ndarray) -> np.ndarray:
     return first + second + third
 
 
+def _values(scene: Scene, wall: Wall, mesh: Mesh, twins: np.ndarray, sides: np.ndarray, first: int) -> np.ndarray:
+    """(V - first, scalars + 3) from that vertex on. `sides` (F, 4) has each face's normal, and its facing."""
+    vectors, twins = sides[:, :3], compact(twins[first:])[1]
+    outer = sum_by(twins, _sums(mesh, vectors * sides[:, 3:])[first:], 0)
+    # Vertices at one place on the solid share one value, so that seams do not show. Each of the others has its own.
+    leader, loose = np.empty(len(outer), dtype=np.int64), np.flatnonzero(outer[:, 3].take(twins) == 0)
+    leader[twins], slots = np.arange(len(twins)), twins.copy()
+    slots[loose] = len(outer) + np.arange(len(loose))
+    sums = np.r_[outer, _sums(mesh, vectors)[first + loose]] if len(loose) else outer
+    used, slots = compact(slots)
+    sums, points = sums.take(used, axis=0), mesh.vertices.numpy().take(first + np.r_[leader, loose][used], axis=0)
+    points = scene.from_world(points).clip(-1, 1)  # a stray vertex may lie anywhere, and must not swamp others' digits
+    normals = sums[:, :3] / sums[:, 3:].clip(1e-300) @ scene.axes.T
+    edged, normals = np.interp(lengths(normals), CREASED, (1, 0)), normals + WINDWARD
+    scalars, shear = wall.at(points, normals / lengths(normals)[:, None], edged)
+    return np.c_[*scalars.values(), shear].take(slots, axis=0)
+
+
 def paint(scene: Scene, wall: Wall, body: Body, keep_topology: bool) -> Painting:
     """The mesh may face any way, so its outside is the solid's. A sheet has one value for two sides: its front's."""
-    shown = Refinement.of(Mesh(torch.tensor(body.vertices).double(), torch.tensor(body.faces.astype(np.int64))))
-    vectors = area_vectors(shown.mesh.vertices.numpy(), body.faces)
-    facings = _facings(scene, body, vectors)
-    if not keep_topology:
+    start = Refinement.of(Mesh(torch.tensor(body.vertices).double(), torch.tensor(body.faces.astype(np.int64))))
+
+    def as_modelled() -> tuple[np.ndarray, np.ndarray]:
+        vectors = area_vectors(start.mesh.vertices.numpy(), body.faces)
+        sides = np.c_[vectors * (body.surface / lengths(vectors).clip(1e-300))[:, None], _facings(scene, body, vectors)]
+        return sides, _values(scene, wall, start.mesh, start.twins.numpy(), sides, 0)
+
+    def subdivided() -> Refinement:
         spacing, most = float(wall.areas.mean()) ** 0.5, int(MOST_COARSE_FACES * len(wall.areas) * (1 + wall.half))
         shortest = SHORTEST_EDGE * spacing * scene.length
-        shown, _ = refine_to_show(shown, _sketch(scene, wall, spacing), CP_TOLERANCE, shortest, most)
+        return refine_to_show(start, _sketch(scene, wall, spacing), CP_TOLERANCE, shortest, most)[0]
 
-    vertices, origins, twins = shown.mesh.vertices.numpy(), shown.origins.numpy(), shown.twins.numpy()
-    vectors, facings = vectors.take(origins, axis=0), facings.take(origins)
-    outer = sum_by(twins, _sums(shown.mesh, vectors * facings[:, None]), 0)
-    # Vertices at one place on the solid share one value, so that seams do not show. Each of the others has its own.
-    first, loose = np.empty(len(outer), dtype=np.int64), np.flatnonzero(outer[:, 3].take(twins) == 0)
-    first[twins], slots = np.arange(len(twins)), twins.copy()
-    slots[loose] = len(outer) + np.arange(len(loose))
-    sums = np.r_[outer, _sums(shown.mesh, vectors)[loose]] if len(loose) else outer
-    used, slots = compact(slots)
-    sums, points = sums.take(used, axis=0), scene.from_world(vertices.take(np.r_[first, loose][used], axis=0))
-    points = points.clip(-1, 1)  # a stray vertex may lie anywhere, and must not swamp the others' digits
-    normals = sums[:, :3] / sums[:, 3:].clip(1e-300) @ scene.axes.T + WINDWARD
-    scalars, shear = wall.at(points, normals / lengths(normals)[:, None], across_edges=True)
-    return Painting(shown, {name: values.take(slots) for name, values in scalars.items()}, shear.take(slots, axis=0))
+    (sides, values), shown = (as_modelled(), start) if keep_topology else both(as_modelled, subdivided)
+    if len(shown.splits):
+        fresh = (shown.mesh.corners.amax(0) >= len(values)).nonzero()[:, 0]
+        part, sides = Mesh(shown.mesh.vertices, shown.mesh.faces[fresh]), sides.take(shown.origins[fresh], axis=0)
+        values = np.r_[values, _values(scene, wall, part, shown.twins.numpy(), sides, len(values))]
+    return Painting(shown, dict(zip(wall.scalars, values.T.copy(), strict=False)), values[:, -3:])

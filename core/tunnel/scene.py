@@ -1,7 +1,6 @@
 """The user's object as it stands in the tunnel."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from ..air import VISCOSITY
+from ..cores import both
 from ..geometry.mesh import Mesh
 from ..geometry.parts import SPECKS
 from ..geometry.skin import Skin
@@ -75,9 +75,7 @@ def _symmetric(skin: Skin, tree: KDTree, outline: Tensor) -> bool:
 def _solid_in_wind(body: Body, settings: FlowSettings, axes: np.ndarray | None) -> tuple[np.ndarray, Solid]:
     """The wind's frame, and the solid along it. The solid is made while the wind is guessed, on another core."""
     if axes is None and settings.wind == "auto" and not settings.yaw and not settings.pitch:
-        with ThreadPoolExecutor(1) as pool:
-            guess, solid = pool.submit(wind_frame, body, settings), solidify(body)
-            axes = guess.result()
+        solid, axes = both(lambda: solidify(body), lambda: wind_frame(body, settings))
         if np.isin(axes, (-1, 0, 1)).all() or not solid.offsets.any():  # a sheet's thickness follows the box
             turn = torch.tensor(axes.T)
             mesh = Mesh(solid.mesh.vertices @ turn, solid.mesh.faces)
@@ -98,9 +96,8 @@ def set_scene(
     mesh = Mesh((solid.mesh.vertices - centre) / length, solid.mesh.faces)
     solid = replace(solid, mesh=mesh, offsets=solid.offsets / length, sheet_thickness=solid.sheet_thickness / length)
     front = Window(mesh.bounds)
-    with ThreadPoolExecutor(1) as pool:
-        outline, found = pool.submit(front.foremost, mesh), survey(solid)
-    tree, foremost = KDTree(found.skin.points.numpy(), balanced_tree=False, compact_nodes=False), outline.result()
+    found, foremost = both(lambda: survey(solid), lambda: front.foremost(mesh))
+    tree = KDTree(found.skin.points.numpy(), leafsize=32, balanced_tree=False, compact_nodes=False)
     parts = (
         (np.zeros(len(body.faces)) if body.parts is None else body.parts).astype(np.int64).take(solid.sources.numpy())
     )

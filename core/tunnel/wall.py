@@ -9,6 +9,7 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from ..cores import cores
 from ..geometry.skin import Skin
 from ..geometry.thinning import spread
 from ..geometry.topology import group_rows
@@ -18,6 +19,7 @@ from .survey import HARDLY_WETTED
 
 SURFACE_SAMPLES = {True: 4096, False: 6144}  # of a half-model, and of a whole one
 NORMAL_WEIGHT = 0.3  # lengths: thinning by place alone picks sides at random, which adds 2.5% of noise to the drag
+FEW = 2000  # points, which one core searches for sooner than two can start
 CROWD = 12_000  # points, beyond which the search for patches is what takes the time
 SHARED = 0.5  # spacings: the voxel whose points share a search
 SLACK = 0.3  # the share by which a patch that is found may be further than one that is missed
@@ -63,7 +65,7 @@ class Wall:
 
     def near(self, points: np.ndarray, slack: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """(P, K) distances and indices of the patches nearest to points on the given side, or that much further."""
-        workers = torch.get_num_threads() if len(points) > CROWD else 1
+        workers = cores() if len(points) > FEW else 1
         distances, patches = self._tree.query(points, self.neighbours, eps=slack, workers=workers)
         return np.asarray(distances), np.asarray(patches)
 
@@ -76,11 +78,11 @@ class Wall:
         return self.near(points.take(first, axis=0), SLACK)[1].T.take(voxel, axis=1)
 
     def at(
-        self, points: np.ndarray, normals: np.ndarray, across_edges: bool = False
+        self, points: np.ndarray, normals: np.ndarray, edged: np.ndarray | None = None
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Scalars (P,) and shear (P, 3) from the nearest patches. Those that face another way count for little.
 
-        For points that may lie on an edge, `across_edges` discounts only the patches on the far side of a thin part.
+        As `edged` (P,) goes from 0 to 1, that holds only for the patches on the far side of a thin part.
         """
         signs = self.signs(points)
         points = points * signs
@@ -97,7 +99,9 @@ class Wall:
         ):
             squares.addcmul_(centre.sub_(place), centre)
             agreement.addcmul_(normal, way)
-        kinship = agreement.add_(0.3).clamp_(max=0).mul_(12) if across_edges else agreement.mul_(4)
+        kinship = agreement * 4
+        if edged is not None:
+            kinship.lerp_(agreement.add_(0.3).clamp_(max=0).mul_(12), torch.from_numpy(edged).float())
         scores = kinship.sub_(squares.div_(2 * self.blur**2 * areas.mean(0)))
         weights = scores.sub_(scores.amax(0)).clamp_(min=-30).exp_().mul_(areas)
         sums = [column.mul_(weights).sum(0) for column in gathered(np.c_[self.shear, *self.scalars.values()])]

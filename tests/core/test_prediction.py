@@ -186,3 +186,12 @@ def test_a_cars_drag_owes_nothing_to_its_faces_its_place_its_size_or_its_engine(
         run(body_of(car=mesh, engine=engine)),
     ]
     assert [result.report.cd for result in variants] == pytest.approx([cd] * 4, rel=0.02)
+
+
+def test_a_narrow_face_shows_its_own_pressure_and_not_that_of_the_faces_beside_it(textbook):
+    frame = {f"leg {y}": box((0.05, 0.05, 1)).apply_translation((0, y, 0)) for y in (-0.4, 0.4)}
+    result = run(body_of(**frame, top=box((1, 1, 0.05)).apply_translation((0, 0, 0.5))), ground=False)
+    x, y, z = result.positions.T
+    within = (np.abs(np.abs(y) - 0.4) < 0.024) & (np.abs(z) < 0.4) & (np.abs(x) == 0.025)
+    assert within.sum() > 20
+    assert result.fields["cp"][within] == pytest.approx(1.0 * (x[within] < 0), abs=0.12)
