@@ -1,8 +1,9 @@
 """Times of whole warm predictions, from the mesh to the painted result. Run it on an idle machine.
 
-python benchmarks/prediction_speed.py [--verify] [--peers]
+OMP_WAIT_POLICY=PASSIVE python benchmarks/prediction_speed.py [--verify] [--peers]
 
-For the packages of the peers, see peers.py. Their time does not depend on their weights, so they are not trained.
+The variable is set as the `fairform` command sets it. For the packages of the peers, see peers.py.
+Their time does not depend on their weights, so they are not trained.
 """
 
 import sys

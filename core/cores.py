@@ -15,8 +15,8 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 U = TypeVar("U")
 _CORES: ContextVar[int] = ContextVar("cores")  # which a task may share out again
-# By glibc's numbers, in bytes: how much freed memory it keeps, how much it fetches ahead, and its largest array
-_MALLOC_OPTIONS = {-1: 1 << 28, -2: 1 << 24, -3: 1 << 25}
+# By glibc's numbers: the bytes that it keeps when freed, fetches ahead, and pools in one array; and one pool for all
+_MALLOC_OPTIONS = {-1: 1 << 28, -2: 1 << 24, -3: 1 << 25, -8: 1}
 
 
 @cache

@@ -15,6 +15,10 @@ from .mesh import Mesh
 _NUDGE = (1.2345e-5, 2.7183e-5)
 # A rotation that lines up with nothing that people model, so that rays sample every face without bias.
 _OBLIQUE = torch.linalg.matrix_exp(torch.tensor([[0, -0.41, 0.67], [0.41, 0, -0.53], [-0.67, 0.53, 0]]).double())
+# By the bits of the corners that lie beyond a row: the ends of the side that rises through it, and of that which falls
+_SIDES = torch.tensor(
+    [[[0, 2, 0, 2, 1, 1, 0, 0], [0, 0, 1, 0, 2, 2, 1, 0]], [[0, 1, 2, 2, 0, 1, 0, 0], [0, 0, 1, 1, 2, 0, 2, 0]]]
+)
 COLUMNS = 256  # along the longer side, into which points are sorted
 SLOTS = 4  # in each column, along Y: unlike more rows, these add no work for a face
 
@@ -75,20 +79,20 @@ def crossings(mesh: Mesh, grid: Grid, staggered: bool = False) -> Crossings:
     first = steps.amin(0)
     counts = steps.amax(0) - first
     if not staggered:
-        steps = _corners((v - 0.5).ceil_().int(), mesh.corners)
-        counts *= steps.amax(0) > steps.amin(0)
+        along = _corners((v - 0.5).ceil_().int(), mesh.corners)
+        counts *= along.amax(0) > along.amin(0)
     face, rank = expand(counts.long())
-    row, corners = first.index_select(0, face) + rank, mesh.corners.gather(1, face.expand(3, -1))
+    row = first.index_select(0, face).add_(rank.int())
 
     # A row meets a face between two of its sides. Both faces on a side find the same point, so no ray slips through.
-    u = _corners(u, corners).sub_(row)
-    onward = u.roll(-1, 0)
-    rising, falling = (u <= 0) & (onward > 0), (u > 0) & (onward <= 0)
-    ends = []
-    for values in (_corners(v, corners), _corners(w, corners)):
-        met = (values * onward).sub_(values.roll(-1, 0).mul_(u)).div_(onward - u)
-        ends.append([met.where(side, 0).sum(0) for side in (rising, falling)])
-    (v0, v1), (w0, w1) = ends
+    one, two, three = ((corner.index_select(0, face) > row).int() for corner in steps)
+    beyond, slots, ends = one.add_(two, alpha=2).add_(three, alpha=4), 3 * face, []
+    for side in _SIDES.to(face.device):
+        a, b = (mesh.faces.take(end.index_select(0, beyond).add_(slots)) for end in side)
+        short, over = (u.index_select(0, end).sub_(row) for end in (a, b))
+        met = (x.index_select(0, a).mul_(over).sub_(x.index_select(0, b).mul_(short)) for x in (v, w))
+        ends.append([values.div_(over - short) for values in met])
+    (v0, w0), (v1, w1), row = *ends, row.long()
     x = row // rows if staggered else row
     shift = (
         3 * row % 4 + (3 * x % 4).double() / 4 + 0.125 if staggered else torch.full_like(v0, 0.5)

@@ -109,8 +109,12 @@ def shut_in(mesh: Mesh, skin: Skin, spacing: float) -> Tensor:
     for axis in range(3):  # the eight voxels around each point, which leave no holes between points
         view = walls.swapaxes(0, axis)
         view[1:] |= view[:-1].copy()
-    indoors, outdoors = _indoors(~walls & ~rays.inside(mesh, grid).numpy(), nook=5)
-    if not indoors.any():
-        return torch.zeros(len(skin.points), dtype=torch.bool)
-    lining = _grown(indoors, 5) & ~_grown(outdoors, 1)
-    return grid.lookup(torch.from_numpy(lining), skin.points + 1.5 * grid.spacing * skin.normals)
+    air, probes = ~rays.inside(mesh, grid).numpy(), skin.points + 1.5 * grid.spacing * skin.normals
+    (indoors, outdoors), cells = _indoors(~walls & air, nook=5), tuple(grid.cells(probes).numpy().T)
+    near = _grown(outdoors, 1)
+    shut = (_grown(indoors, 5) & ~near)[cells] if indoors.any() else np.zeros(len(probes), dtype=bool)
+    if (deep := ~_grown(near, 4)[cells] & ~shut).any():  # in a slot, or in a pocket too thin to hold a free voxel
+        rooms = np.zeros(grid.shape, dtype=np.int32)
+        ndimage.label(air, output=rooms)
+        shut |= deep & ~_grown(rooms == rooms[0, 0, 0], 2)[cells]
+    return torch.from_numpy(shut)

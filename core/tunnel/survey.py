@@ -54,6 +54,6 @@ def quick_survey(solid: Solid) -> Survey:
         kept = (~indoors & ~narrow).nonzero()[:, 0]
         skin = cast.skin[kept]
         if skin.area >= FEWEST_RAY_SQUARES * spacing**2:
-            return Survey(skin, cast.faces[kept], bool(indoors.any()))
+            return Survey(skin, cast.faces[kept], bool((indoors & ~narrow).any()))
         area = max(skin.area, area / 16)
     raise RefusalError(HARDLY_WETTED)

@@ -69,6 +69,12 @@ def test_a_cabin_and_what_is_in_it_change_nothing():
     assert wetted(furnished) == pytest.approx(wetted(plain), rel=0.005)
 
 
+def test_a_thin_pocket_deep_in_the_solid_is_dry():
+    pocket = box((1, 1, 0.06))
+    pocket.invert()
+    assert wetted(intake_of(BRICK, pocket)) == pytest.approx(wetted(intake_of(BRICK)), rel=0.005)
+
+
 def test_a_pressure_that_grows_with_depth_lifts_by_the_volume_and_a_constant_one_pushes_nowhere():
     ball = icosphere(3).apply_scale((2, 1, 0.7))
     intake = intake_of(ball, ground=False, yaw=25)
