@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 BUNDLED = "platformdirs==4.16.0"  # Blender has the client's other libraries
+IN_PARALLEL = ("--numprocesses=2", "--dist=loadfile")  # the whole suite: its servers and solvers use further cores
 NOT_SHIPPED = {"__pycache__", "demo.py", "stubs"}
 WHICH_PYTHON = "run this with 64-bit Python 3.11 or 3.13, the versions for which Blender's module (bpy) is built"
 ROOT_PACKAGE = '''"""Fairform: make any object lighter or stiffer."""
@@ -102,7 +103,7 @@ def test(pytest_arguments: list[str]) -> None:
     run(PYTHON, "-m", "ruff", "check")
     run(PYTHON, "-m", "ruff", "format", "--check")
     run(PYTHON, "-m", "pyright")
-    run(PYTHON, "-m", "pytest", *pytest_arguments)
+    run(PYTHON, "-m", "pytest", *(pytest_arguments or IN_PARALLEL))
 
 
 def demo() -> None:

@@ -11,7 +11,7 @@ from .drawing import Sidebar, paragraph
 from .panels import settings_column
 from .run_panel import draw_button
 
-_SWITCHES = ("ground", "streamlines", "uncertainty")
+_SWITCHES = ("ground", "streamlines", "uncertainty", "sensitivity")
 _SHOWN_AT_ONCE = {"wind", "flip", "speed", "model", "quality", *_SWITCHES}
 
 

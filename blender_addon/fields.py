@@ -11,6 +11,7 @@ from ..core.protocol.report import FlowReport
 # sRGB. Doubt has a hue of its own, so that it is not read as pressure, and is pale where there is little of it.
 _DOUBT_STOPS = np.array([(246, 244, 236), (236, 178, 196), (186, 92, 176), (92, 36, 134)]) / 255
 _HEAT_STOPS = np.array([(66, 44, 128), (168, 56, 124), (238, 112, 66), (252, 226, 120)]) / 255
+_SCULPT_STOPS = np.array([(8, 122, 116), (128, 198, 186), (255, 255, 255), (246, 176, 92), (184, 78, 8)]) / 255
 _PERCENTILE = 98  # fields spike on sharp edges, and a scale up to those would leave the rest one colour
 
 
@@ -31,6 +32,7 @@ FLOW = {
     "cp_uncertainty": Field("Cp Uncertainty", "", _DOUBT_STOPS),
     "density": Field("Density", "kg/m³", RAMP_STOPS),
     "temperature": Field("Temperature", "K", _HEAT_STOPS),
+    "drag_sensitivity": Field("Drag Sensitivity", "N/m³", _SCULPT_STOPS, is_signed=True),
 }
 FIELDS = STRUCTURE | FLOW
 
@@ -69,5 +71,6 @@ def ranges(result: Result) -> dict[str, tuple[float, float]]:
     for name in fields.keys() - found.keys():
         sizes = np.linalg.norm(fields[name].reshape(len(fields[name]), -1), axis=1)
         low, high = np.percentile(sizes[sizes > 0], (100 - _PERCENTILE, _PERCENTILE)) if sizes.any() else (0, 0)
-        found[name] = float(low) if name in ("density", "temperature") else 0.0, float(high)
+        low = -high if FLOW[name].is_signed else low if name in ("density", "temperature") else 0
+        found[name] = float(low), float(high)
     return found

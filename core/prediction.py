@@ -21,7 +21,7 @@ from .protocol.events import Event, Progress
 from .protocol.report import sentences
 from .protocol.settings import PredictSettings
 from .tunnel.painting import paint
-from .tunnel.results import INCOMPRESSIBLE, flow_report, flow_result
+from .tunnel.results import INCOMPRESSIBLE, dynamic_pressure, flow_report, flow_result
 
 
 def _array(values: Tensor) -> np.ndarray:
@@ -31,7 +31,7 @@ def _array(values: Tensor) -> np.ndarray:
 def predict(
     body: Body, settings: PredictSettings, stop: Callable[[], bool] = lambda: False
 ) -> Generator[Event, None, None]:
-    """Yield progress, then the result. Once `stop()` is true, the uncertainty and the streamlines are left out."""
+    """Yield progress, then the result. Once `stop()` is true, the optional maps and the streamlines are left out."""
     keep_freed_memory()
     with thin_products():
         yield from _predict(body, settings, stop)
@@ -56,6 +56,10 @@ def _predict(body: Body, settings: PredictSettings, stop: Callable[[], bool]) ->
         uncertainty = flow.uncertainty(settings.seed)
         scalars["cp_uncertainty"], reach = _array(uncertainty.cp), abs(report.cd) * float(uncertainty.drag)
         report = replace(report, cd_range=(report.cd - reach, report.cd + reach))
+    if settings.sensitivity and not stop():
+        yield Progress("Mapping the drag's sensitivity", device_name(device))
+        slopes = _array(flow.sensitivity(intake.wetted, settings.seed))
+        scalars["drag_sensitivity"] = slopes * dynamic_pressure(settings) / scene.length
     air = {}
     if settings.streamlines and not stop():
         yield Progress("Tracing streamlines", device_name(device))

@@ -59,7 +59,11 @@ def _nearness(heights: Tensor) -> Tensor:
 
 
 def _conditions(cloud: Cloud) -> list[float]:
-    gap = FAR if cloud.ground is None else max(float(cloud.points[:, 2].min()) - cloud.ground, 0) / cloud.area**0.5
+    gap = (
+        FAR
+        if cloud.ground is None
+        else max(float(cloud.points.detach()[:, 2].min()) - cloud.ground, 0) / cloud.area**0.5
+    )
     reynolds = min(max(cloud.reynolds * cloud.area**0.5, 1e4), 1e9)
     # Shocks move quickly with the Mach number as it nears 1.
     flow = [math.log10(reynolds) - 6.7, cloud.mach**2, math.tanh(8 * (cloud.mach - 0.85)) + 1, cloud.back_pressure]
@@ -93,7 +97,8 @@ def assemble(
     places = lattice.places(points, half) + STAND_OFF * normals
     stencil = lattice.stencil(places, half)
     faces = lattice.cell.prod(1, keepdim=True) / lattice.cell
-    flux = normals * (tensor(areas)[:, None] / faces)[half]
+    sizes = torch.cat([torch.ones_like(c.points[:, 0]) if c.sizes is None else c.sizes for c in clouds])
+    flux = normals * sizes[:, None] * (tensor(areas)[:, None] / faces)[half]
     sums = stencil.spread(areas_to_sum(flux)).view(first, *shape, -1)
     partner = torch.tensor(partner, device=points.device)
     cells, fluid = describe_cells(lattice, sums, ground, partner)

@@ -28,7 +28,7 @@ class Lattice:
         """With `jitter` the cells fall a little differently each time."""
         rows = []
         for cloud in clouds:
-            low, high = cloud.points.T.contiguous().aminmax(dim=1)
+            low, high = cloud.points.detach().T.contiguous().aminmax(dim=1)
             counts, folded = low.new_tensor(shape), low.new_tensor([1, 0, 1])
             shake = (torch.rand(2, 3).to(low) - 0.5) * 1.5 * jitter
             first = counts * low.new_tensor(BEFORE) + shake[0] * folded

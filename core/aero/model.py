@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..geometry.skin import Skin
 from ..protocol.models import find_model
 from ..weights.files import SHIPPED, load_weights, save_weights
 from .batch import Batch, assemble
@@ -17,6 +18,7 @@ from .familiarity import TRAITS, Experience, distance, traits
 from .graph import Neighbours
 from .halves import half_of, sides
 from .network import Config, Network
+from .sensitivity import drag_sensitivity
 
 KIND = "flow model"
 SHIPPED_MODEL = SHIPPED / "flow.safetensors"
@@ -141,6 +143,9 @@ class Flow:
         variance = (torch.stack(samples) - self.cp).square().mean(0)[:, None]
         nearby = self._batch.kernels[0].gather(variance)  # so few samples would make a speckled map
         return ((variance + nearby) / 2)[:, 0].sqrt(), expected_error(self._fields)
+
+    def sensitivity(self, wetted: Skin, seed: int) -> Tensor:
+        return drag_sensitivity(self._model.network, self._cloud, wetted, seed)
 
     def widen(self, spread: Tensor, expected: Tensor, factors: Calibration) -> Uncertainty:
         margin = (factors.spread * spread + factors.expected * expected) * max(

@@ -38,28 +38,35 @@ class Sparse:
 
     @cached_property
     def _by_column(self) -> Tensor:
-        return self.weights.flatten().index_select(0, self.pattern.order)
+        return self.weights.detach().flatten().index_select(0, self.pattern.order)
 
     def times(self, table: Tensor, transposed: bool) -> Tensor:
         indices, starts = self.pattern.by_column if transposed else self.pattern.by_row
-        weights = (self._by_column if transposed else self.weights.flatten()).to(table.dtype)
+        weights = (self._by_column if transposed else self.weights.detach().flatten()).to(table.dtype)
         return F.embedding_bag(indices, table.contiguous(), starts, mode="sum", per_sample_weights=weights)
 
     def gather(self, table: Tensor) -> Tensor:
         """(width, C) to (R, C)."""
-        return _Product.apply(table, self, False)  # pyright: ignore[reportReturnType]
+        return _Product.apply(table, self.weights, self, False)  # pyright: ignore[reportReturnType]
 
     def spread(self, table: Tensor) -> Tensor:
         """(R, C) to (width, C)."""
-        return _Product.apply(table, self, True)  # pyright: ignore[reportReturnType]
+        return _Product.apply(table, self.weights, self, True)  # pyright: ignore[reportReturnType]
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, table: Tensor, matrix: Sparse, transposed: bool) -> Tensor:
+    def forward(ctx: Any, table: Tensor, weights: Tensor, matrix: Sparse, transposed: bool) -> Tensor:
         ctx.matrix, ctx.transposed = matrix, transposed
+        ctx.save_for_backward(table if weights.requires_grad else None)
         return matrix.times(table.detach(), transposed)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.matrix.times(gradients[0], not ctx.transposed), None, None
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:
+        (table,), (gradient,), by_weight = ctx.saved_tensors, gradients, None
+        if table is not None:
+            rows, columns = (table, gradient) if ctx.transposed else (gradient, table)
+            entries = ctx.matrix.pattern.columns.T.contiguous()
+            by_weight = torch.stack([torch.linalg.vecdot(rows, columns.index_select(0, entry)) for entry in entries], 1)
+        by_table = ctx.matrix.times(gradient, not ctx.transposed) if ctx.needs_input_grad[0] else None
+        return by_table, by_weight, None, None

@@ -46,8 +46,8 @@ class Result:
     origins: np.ndarray  # (G,) the client's triangle that each face is part of
     # (V + S,) "displacement" in m and "von_mises" in Pa, or nothing without an analysis. For a flow: "cp",
     # "pressure" in Pa above the ambient, and (V + S, 3) "wall_shear" in Pa, along the air beside the surface.
-    # A prediction may add "cp_uncertainty", half the width of the 90% interval, and from a compressible model
-    # "density" in kg/m³ and "temperature" in K.
+    # A prediction may add "cp_uncertainty", half the width of the 90% interval, "drag_sensitivity" in N for each m³
+    # added, and from a compressible model "density" in kg/m³ and "temperature" in K.
     fields: dict[str, np.ndarray]
     report: Report | FlowReport
     # For a flow, around the object: (N, 3) "points" in m, (N, 3) "velocity" in m/s and (N,) "pressure" in Pa.

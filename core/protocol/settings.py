@@ -123,6 +123,7 @@ class PredictSettings(FlowSettings):
     )
     device: str = setting("auto", DEVICE)
     seed: int = setting(0, SEED)
+    sensitivity: bool = setting(False, Spec("Sensitivity", "Map where pushing or pulling the surface would cut drag"))
 
 
 def specs(settings: type) -> dict[str, Spec]:

@@ -107,6 +107,8 @@ class MockSession:
         asked, fields, air = self.settings, dict(result.fields), {}
         if asked.uncertainty:
             fields["cp_uncertainty"] = abs(fields["cp"]) / 10
+        if asked.sensitivity:
+            fields["drag_sensitivity"] = 500 * fields["cp"].clip(-0.1)
         if asked.model != "shipped":
             fields |= {"density": 1.2 + fields["cp"] / 4, "temperature": asked.temperature + 20 * fields["cp"]}
         if asked.streamlines:

@@ -37,6 +37,13 @@ def test_the_defaults_are_the_declared_ones_and_the_figures_are_an_estimate(mock
     assert addon.summary.flow_effort(report) == "A mock took 1 s, at Reynolds 8,000,000."
 
 
+def test_the_sensitivity_has_a_scale_that_is_white_at_zero(mock):
+    add_box()
+    record = predict(sensitivity=True).fairform_result
+    record.color = "DRAG_SENSITIVITY"
+    assert (record.range_low, record.range_high) == pytest.approx((-500, 500), rel=0.05)
+
+
 def test_a_models_name_is_sent_as_typed_and_its_fields_each_get_a_range(mock):
     add_box()
     air = bpy.context.scene.fairform_air

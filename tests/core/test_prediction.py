@@ -195,3 +195,15 @@ def test_a_narrow_face_shows_its_own_pressure_and_not_that_of_the_faces_beside_i
     within = (np.abs(np.abs(y) - 0.4) < 0.024) & (np.abs(z) < 0.4) & (np.abs(x) == 0.025)
     assert within.sum() > 20
     assert result.fields["cp"][within] == pytest.approx(1.0 * (x[within] < 0), abs=0.12)
+
+
+def test_the_sensitivity_says_to_round_a_bricks_front_and_foretells_the_drag_of_a_wider_one():
+    brick = box((4, 1.8, 1.4))
+    result = run(body_of(brick=brick), ground=False, sensitivity=True)
+    mesh, slopes = trimesh.Trimesh(result.positions, result.faces, process=False), result.fields["drag_sensitivity"]
+    front, inset = mesh.vertices[:, 0] == -2, (np.array([0.9, 0.7]) - np.abs(mesh.vertices[:, 1:])).min(1)
+    assert slopes[front & (inset < 0.03)].mean() > 0 > slopes[front & (inset > 0.2)].mean()
+    moves = mesh.triangles_center[:, 1] * mesh.face_normals[:, 1]
+    foretold = (slopes[mesh.faces].mean(1) * moves * mesh.area_faces).sum()
+    wide, slim = (run(body_of(b=box((4, 1.8 * k, 1.4))), ground=False).report.drag for k in (1.1, 0.9))
+    assert foretold == pytest.approx((wide - slim) / 0.2, rel=0.4)

@@ -40,8 +40,9 @@ def test_sparse_products_and_their_gradients_match_dense_ones():
     cells, points = (torch.rand(count, 2).double().requires_grad_() for count in (7, 11))
     torch.testing.assert_close(matrix.gather(cells), dense @ cells)
     torch.testing.assert_close(matrix.spread(points), dense.T @ points)
-    assert torch.autograd.gradcheck(matrix.gather, cells)
-    assert torch.autograd.gradcheck(matrix.spread, points)
+    for product, table in ((Sparse.gather, cells), (Sparse.spread, points)):
+        inputs = weights.requires_grad_(), table
+        assert torch.autograd.gradcheck(lambda w, t, product=product: product(Sparse(matrix.pattern, w), t), inputs)
 
 
 def test_a_convolution_reaches_across_the_middle_plane():
