@@ -20,7 +20,7 @@ class Cloud:
     reynolds: float
     mach: float = 0.0
     back_pressure: float = 0.0
-    sizes: Tensor | None = None  # (S,) factors near 1 on the areas, through which gradients pass
+    sizes: Tensor | None = None  # (S,) factors near 1 on the areas
 
     @property
     def halves(self) -> int:

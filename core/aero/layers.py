@@ -64,8 +64,9 @@ class Convolution(nn.Module):
         weight = self.weight.view(len(self.weight), 3, 3, 3, -1).movedim(4, 1)
         padded: Any = _Padded.apply(grid, partner)
         padded, padding, ones = padded.movedim(4, 1), (1, 0, 1), (1, 1, 1)
-        if len(grid) == 1 and grid.is_cpu and torch.backends.mkldnn.is_available():  # torch would pick a way 8x slower
-            return torch.mkldnn_convolution(padded, weight.to(grid.dtype), None, padding, ones, ones, 1).movedim(1, 4)
+        small = len(grid) == 1 and grid.is_cpu and not torch.is_autocast_enabled("cpu") and grid.dtype == torch.float32
+        if small and torch.backends.mkldnn.is_available():  # torch would pick a way that is several times slower
+            return torch.mkldnn_convolution(padded, weight, None, padding, ones, ones, 1).movedim(1, 4)
         return F.conv3d(padded, weight, padding=padding).movedim(1, 4)
 
 

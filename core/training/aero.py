@@ -16,6 +16,7 @@ from ..cores import keep_freed_memory
 from ..corpus.cases import Case
 from ..device import choose_device
 from ..protocol.errors import RefusalError
+from ..weights.files import FORMAT
 from .aero_examples import Example
 from .aero_losses import Weights, aero_loss
 from .aero_recipe import AeroRecipe
@@ -70,7 +71,7 @@ def train_aero(
 
     numbers = {name: value for name, value in asdict(recipe).items() if name != "device"}
     inputs = hashlib.sha256(
-        repr((numbers, [case.facts for case in train])).encode() + (start.read_bytes() if start else b"")
+        repr((FORMAT, numbers, [case.facts for case in train])).encode() + (start.read_bytes() if start else b"")
     )
     workspace.mkdir(parents=True, exist_ok=True)
     examples = [Example.of(case, device) for case in train]

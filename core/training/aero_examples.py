@@ -37,25 +37,32 @@ class Example:
         if not thorough:
             return replace(self, cloud=cloud)
         if torch.rand(()) < BLUNTED:
-            cloud = _blunted(cloud, self.near, BLUNTEST * self.facts.cell * float(torch.rand(())))
+            cloud = blunted(cloud, self.near, BLUNTEST * self.facts.cell * float(torch.rand(())))
         mirror, channels = cloud.points.new_ones(3), torch.ones_like(self.surface[0])
         if cloud.ground is None and torch.rand(()) < 0.5:  # free air has no up
             mirror[2] = -1
         channels[VECTOR] = mirror
         stretch = mirror * (STRETCH * torch.randn(3) * (cloud.mach == 0)).exp().to(mirror)  # a shock would move
-        normals = cloud.normals / stretch
-        cloud = replace(
-            cloud,
-            points=cloud.points * stretch,
-            normals=F.normalize(normals),
-            area=cloud.area * float(stretch.prod().abs() * normals.norm(dim=1).mean()),
-            ground=None if cloud.ground is None else cloud.ground * float(stretch[2]),
-        )
+        cloud = stretched(cloud, stretch)
         air_points = self.air_points * stretch
         return Example(self.facts, cloud, self.near, self.surface * channels, air_points, self.air * channels)
 
 
-def _blunted(cloud: Cloud, near: Neighbours, reach: float) -> Cloud:
+def stretched(cloud: Cloud, factors: Tensor) -> Cloud:
+    """By a factor along each axis."""
+    vectors = cloud.normals / factors * factors.prod().abs()
+    growth = vectors.norm(dim=1)
+    return replace(
+        cloud,
+        points=cloud.points * factors,
+        normals=vectors / growth[:, None],
+        sizes=growth / growth.mean() * (1 if cloud.sizes is None else cloud.sizes),
+        area=cloud.area * float(growth.mean()),
+        ground=None if cloud.ground is None else cloud.ground * float(factors[2]),
+    )
+
+
+def blunted(cloud: Cloud, near: Neighbours, reach: float) -> Cloud:
     """With the normals turned as if each crease were rounded, this far to either side."""
     indices = near.indices[1:8].long()
     others = cloud.normals[indices]
@@ -63,4 +70,5 @@ def _blunted(cloud: Cloud, near: Neighbours, reach: float) -> Cloud:
     creased = ((others * cloud.normals).sum(2) - 0.25).abs().lt(0.55) & ~near.across[1:8]
     shares, which = ((1 - distances / max(reach, 1e-9)).clamp(min=0) * creased).max(0)
     other = others.gather(0, which[None, :, None].expand(1, -1, 3))[0]
-    return replace(cloud, normals=F.normalize(cloud.normals + shares[:, None] * other))
+    vectors = cloud.normals.lerp(other, (shares / (1 + shares))[:, None])  # the two faces' areas still add up
+    return replace(cloud, normals=F.normalize(vectors), sizes=vectors.norm(dim=1))

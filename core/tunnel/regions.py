@@ -115,6 +115,6 @@ def shut_in(mesh: Mesh, skin: Skin, spacing: float) -> Tensor:
     shut = (_grown(indoors, 5) & ~near)[cells] if indoors.any() else np.zeros(len(probes), dtype=bool)
     if (deep := ~_grown(near, 4)[cells] & ~shut).any():  # in a slot, or in a pocket too thin to hold a free voxel
         rooms = np.zeros(grid.shape, dtype=np.int32)
-        ndimage.label(air, output=rooms)
+        ndimage.label(air, np.ones((3, 3, 3)), output=rooms)
         shut |= deep & ~_grown(rooms == rooms[0, 0, 0], 2)[cells]
     return torch.from_numpy(shut)
