@@ -4,7 +4,7 @@ import bpy
 
 from ..core.protocol.errors import RefusalError
 from ..core.protocol.models import SHIPPED, find_model, model_names
-from ..core.protocol.settings import FlowSettings, PredictSettings, VerifySettings, specs
+from ..core.protocol.settings import PredictSettings, VerifySettings, specs
 from ..core.protocol.size import size_warning
 from . import air_operators, arrow, estimate, live, properties, results, runs, selection
 from .drawing import Sidebar, paragraph
@@ -71,7 +71,7 @@ class FAIRFORM_PT_air(Sidebar, bpy.types.Panel):
         draw_button(self.layout, context, verify, lambda row: row.prop(air, "quality", text=""), is_main=False)
 
         if runs.current is not None:
-            if isinstance(runs.current.settings, FlowSettings):
+            if getattr(runs.current.settings, "goal", "drag") == "drag":
                 arrow.offer(arrow.shown_in(context.area))  # whatever is selected meanwhile
         elif found := estimate.of_selection(context):
             self._draw_wind(context, notes, found)

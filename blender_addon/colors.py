@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from ..core.protocol.colormap import CP_LIMIT
 from . import arrays, materials
 from .fields import FIELDS, Scale
 from .materials import COLOR, is_ours
@@ -63,6 +64,22 @@ def store_fields(copy: bpy.types.Object, fields: dict[str, np.ndarray], ranges: 
     _paint(copy, "cp" if "cp" in fields else "von_mises")
 
 
+def show_passing(copy: bpy.types.Object, cp: np.ndarray | None) -> None:
+    """Show the pressure on a copy that is still being reshaped or, with None, take it off again."""
+    record = copy.fairform_result
+    if cp is None:
+        if record.attributes:
+            show(copy, "own")
+            strip(copy.data, record)
+            record.attributes.clear()
+    elif attribute := _attribute(copy, "cp"):
+        arrays.write(attribute.data, "value", cp)
+        _paint(copy, "cp")
+    else:
+        store_fields(copy, {"cp": cp}, {"cp": (-CP_LIMIT, CP_LIMIT)})
+        show(copy, "cp")
+
+
 def strip(mesh: bpy.types.Mesh, record: bpy.types.PropertyGroup) -> None:
     """Take from a copy of a result's mesh what Fairform had added to it."""
     for entry in record.attributes:
@@ -113,7 +130,7 @@ def show(copy: bpy.types.Object, field: str) -> None:
 
 def update_viewports() -> None:
     """Solid viewports show colour attributes for as long as a field is on show, and then what they showed before."""
-    objects = [other for other in bpy.context.view_layer.objects if other and "fairform" in other]
+    objects = [other for other in bpy.context.view_layer.objects if other and other.fairform_result.attributes]
     is_needed = any(other.visible_get() and is_ours(other.active_material) for other in objects)
     for screen in bpy.data.screens:
         shadings = [area.spaces.active.shading for area in screen.areas if area.type == "VIEW_3D"]

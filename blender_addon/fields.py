@@ -6,7 +6,6 @@ import numpy as np
 
 from ..core.protocol.colormap import CP_LIMIT, CP_STOPS, RAMP_STOPS, ramp
 from ..core.protocol.events import Result
-from ..core.protocol.report import FlowReport
 
 # sRGB. Doubt has a hue of its own, so that it is not read as pressure, and is pale where there is little of it.
 _DOUBT_STOPS = np.array([(246, 244, 236), (236, 178, 196), (186, 92, 176), (92, 36, 134)]) / 255
@@ -63,10 +62,10 @@ class Scale:
 
 def ranges(result: Result) -> dict[str, tuple[float, float]]:
     """Where each scale starts and ends. Pressure's is set by the air alone, so that two results can be compared."""
-    report, fields = result.report, result.fields
-    if not isinstance(report, FlowReport):
+    fields = result.fields
+    if "cp" not in fields:
         return {name: (0.0, float(values.max())) for name, values in fields.items()}
-    limit = CP_LIMIT * report.density * report.speed**2 / 2
+    limit = CP_LIMIT * float(np.linalg.norm(fields["pressure"]) / (np.linalg.norm(fields["cp"]) or 1))
     found = {"cp": (-CP_LIMIT, CP_LIMIT), "pressure": (-limit, limit)}
     for name in fields.keys() - found.keys():
         sizes = np.linalg.norm(fields[name].reshape(len(fields[name]), -1), axis=1)

@@ -121,6 +121,8 @@ class Job(bpy.types.Operator):
         given = {name: getattr(self, name) for name in self.__annotations__ if self.properties.is_property_set(name)}
         if "wind" in given:  # the panel's Flip corrects the panel's wind, and no other
             given.setdefault("flip", False)
+        if self.settings_type is OptimizeSettings and given.get("goal", context.scene.fairform.goal) == "DRAG":
+            given = {name: getattr(context.scene.fairform_air, name) for name in properties.AIR_NAMES} | given
         settings = properties.read_settings(self.settings_type, getattr(context.scene, self.panel_settings), given)
         support, load = given.get("support", lead.fairform_support), given.get("load", lead.fairform_load)
         return runs.start(context, settings, support, load, self.real_length)
@@ -143,7 +145,7 @@ class Job(bpy.types.Operator):
 
 
 class FAIRFORM_OT_optimize(Job):
-    """Make a lighter or stiffer copy of the selection, and show it in place of the original"""
+    """Make a lighter, stiffer or sleeker copy of the selection, and show it in place of the original"""
 
     bl_idname = "fairform.optimize"
     bl_label = "Optimize"

@@ -3,13 +3,14 @@
 import bpy
 
 from ..core.protocol.materials import MATERIALS
-from ..core.protocol.settings import OptimizeSettings, specs
+from ..core.protocol.settings import OptimizeSettings
 from ..core.protocol.size import size_warning
-from . import estimate, operators, runs, selection
+from . import estimate, operators, properties, runs, selection
 from .drawing import Sidebar, dimensions, fact, paragraph, quantity
 from .run_panel import draw_button
 
-_SHOWN_ELSEWHERE = {"goal", "reduce", "material", "force", "direction"}
+_SHOWN_ELSEWHERE = {"goal", "reduce", "material", "force", "direction", "verified"}
+_LESS = {"VOLUME": "Less Mass", "COMPLIANCE": "Less Flex", "DRAG": "Less Drag"}
 
 
 def settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
@@ -28,8 +29,8 @@ class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
         goals.enabled = runs.current is None
         goals.prop(settings, "goal", expand=True)
         column = settings_column(layout)
-        column.prop(settings, "percent", text="Less Mass" if settings.goal == "VOLUME" else "Less Flex", slider=True)
-        column.prop(settings, "material")
+        column.prop(settings, "percent", text=_LESS.get(settings.goal, ""), slider=True)
+        column.prop(settings, "verified" if settings.goal == "DRAG" else "material")
         is_reshaping = runs.current is not None and isinstance(runs.current.settings, OptimizeSettings)
         if not is_reshaping and (found := estimate.of_selection(context)):
             self._draw_estimate(context, column, selection.sources(context)[0], found)
@@ -47,7 +48,9 @@ class FAIRFORM_PT_main(Sidebar, bpy.types.Panel):
         facts = self.layout.box().column(align=True)
         fact(facts, "Size" if found.parts == 1 else f"{found.parts} Parts", dimensions(size))
         material = MATERIALS.get(context.scene.fairform.material.lower())
-        if found.volume and material:
+        if context.scene.fairform.goal == "DRAG":
+            fact(facts, "Wind", f"{context.scene.fairform_air.speed:g} m/s, as set under Air")
+        elif found.volume and material:
             fact(facts, "Mass", f"{quantity(found.volume * metres**3 * material.density, 'kg')} (estimate)")
         else:
             fact(facts, "Mass", "Known after a run")
@@ -60,6 +63,10 @@ class FAIRFORM_PT_load(Sidebar, bpy.types.Panel):
     bl_label = "Supports and Load"
     bl_parent_id = "FAIRFORM_PT_main"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return context.scene.fairform.goal != "DRAG"
 
     def draw(self, context: bpy.types.Context) -> None:
         column, settings = settings_column(self.layout), context.scene.fairform
@@ -89,7 +96,7 @@ class FAIRFORM_PT_advanced(Sidebar, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: bpy.types.Context) -> None:
-        column = settings_column(self.layout)
-        for name in specs(OptimizeSettings):
-            if name not in _SHOWN_ELSEWHERE:
-                column.prop(context.scene.fairform, name)
+        column, settings = settings_column(self.layout), context.scene.fairform
+        for name in properties.OWN_NAMES:
+            if name not in _SHOWN_ELSEWHERE and not (settings.goal == "DRAG" and name in properties.AIR_NAMES):
+                column.prop(settings, name)

@@ -5,10 +5,22 @@ from typing import Any, TypeVar
 
 import bpy
 
-from ..core.protocol.settings import OptimizeSettings, PredictSettings, Settings, Spec, VerifySettings, specs
+from ..core.protocol.settings import (
+    FlowSettings,
+    OptimizeSettings,
+    PredictSettings,
+    Settings,
+    Spec,
+    VerifySettings,
+    specs,
+)
 from . import estimate, selection
 
 _Kind = TypeVar("_Kind", bound=Settings)
+
+# Less Drag takes these from the Air panel, so that it works in the wind that the arrow shows.
+AIR_NAMES = (specs(FlowSettings).keys() - {"keep_topology"}) | {"model"}
+OWN_NAMES = [name for name in specs(OptimizeSettings) if name not in AIR_NAMES or name == "up"]
 
 
 def enum_items(choices: dict[str, str]) -> list[tuple[str, str, str, int]]:
@@ -48,7 +60,8 @@ def read_settings(kind: type[_Kind], panel: bpy.types.PropertyGroup, arguments: 
             return float(f"{value:.7g}")  # what was typed, before it was rounded to float32
         return value.lower() if spec.choices else value
 
-    return kind(**{name: plain(arguments.get(name, getattr(panel, name)), spec) for name, spec in specs(kind).items()})
+    given = {name: getattr(panel, name) for name in specs(kind) if hasattr(panel, name)} | arguments
+    return kind(**{name: plain(given[name], spec) for name, spec in specs(kind).items() if name in given})
 
 
 def air_settings(scene: bpy.types.Scene) -> PredictSettings:
@@ -73,7 +86,10 @@ def _percent() -> Any:
 
 
 class FairformSettings(bpy.types.PropertyGroup):
-    __annotations__ = {**setting_properties(OptimizeSettings, clamp=True), "percent": _percent()}
+    __annotations__ = {
+        **{name: each for name, each in setting_properties(OptimizeSettings, clamp=True).items() if name in OWN_NAMES},
+        "percent": _percent(),
+    }
 
 
 class FairformAir(bpy.types.PropertyGroup):

@@ -124,7 +124,7 @@ def _scale_on_show(context: bpy.types.Context) -> Scale | None:
     if live.current is None and not (active and results.is_result(active)):
         return None
     result = results.of_live() or active
-    is_seen = result and results.is_result(result) and results.is_flow(result) and result.visible_get()
+    is_seen = result and results.is_result(result) and results.shows_air(result) and result.visible_get()
     entry = is_seen and results.shown_field(result.fairform_result)
     return colors.scale_of(entry) if entry else None
 

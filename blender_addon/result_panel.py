@@ -56,7 +56,7 @@ class _Result(Sidebar):
             column.prop(record, "color")
         if entry := results.shown_field(record):
             _draw_legend(column, colors.scale_of(entry))
-            if self.flow:
+            if results.shows_air(result):
                 _draw_range(column.column(align=True), record)
 
     def _draw_figures(self, report: dict) -> None:
@@ -129,7 +129,9 @@ class FAIRFORM_PT_result(_Result, bpy.types.Panel):
         table = layout.box().column(align=True)
         rows = summary.figures(report)
         _draw_table(table, [("", "Before", "After"), *rows])
-        if len(rows) > 1:
+        if report["goal"] == "drag":
+            _note(table, summary.certainty(report))
+        elif len(rows) > 1:
             _note(table, "Worst-case peaks; stress is an estimate")
 
 

@@ -28,6 +28,10 @@ def is_flow(result: bpy.types.Object) -> bool:
     return "goal" not in result["fairform"]
 
 
+def shows_air(result: bpy.types.Object) -> bool:
+    return result["fairform"].get("goal", "drag") == "drag"
+
+
 def is_live(result: bpy.types.Object) -> bool:
     return result.get(selection.AID) == LIVE
 
@@ -112,7 +116,7 @@ def shown_field(record: "FairformResult") -> colors.FairformAttribute | None:
 def refresh() -> None:
     """Bring what goes with the results into line with them: streamlines, legend, materials and viewports."""
     streamlines.follow_parents()
-    seen = [copy for copy in _all() if is_flow(copy) and not copy.hide_render]
+    seen = [copy for copy in _all() if shows_air(copy) and not copy.hide_render]
     newest = max(seen, key=lambda copy: copy.fairform_result.stamp, default=None)
     entry = newest and shown_field(newest.fairform_result)
     legend.show_in_camera(colors.scale_of(entry) if entry and bpy.context.scene.fairform_legend else None)
@@ -129,7 +133,7 @@ _COLORS = _color_choices(*fields.FIELDS)
 
 
 def _colors_of(record: "FairformResult", _context: bpy.types.Context) -> list[tuple[str, str, str, int]]:
-    if not (is_result(record.id_data) and is_flow(record.id_data)):
+    if not (is_result(record.id_data) and shows_air(record.id_data)):
         return _color_choices(*fields.STRUCTURE)
     held = record.attributes or next((copy.fairform_result.attributes for copy in meshes(record)), ())
     return _color_choices(*(name for name in fields.FLOW if name in held))

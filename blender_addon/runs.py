@@ -12,7 +12,7 @@ from ..core.protocol.events import Convergence, Event, Frame, Progress, Result
 from ..core.protocol.report import FlowReport, Report
 from ..core.protocol.settings import OptimizeSettings, PredictSettings, Settings, VerifySettings, specs
 from ..core.protocol.streamlines import Streamlines
-from . import copying, measuring, pending, scene_in, scene_out, selection
+from . import copying, measuring, pending, results, scene_in, scene_out, selection
 from .scene_in import Part
 
 _FLOW_LABELS: dict[type[Settings], str] = {PredictSettings: "Predicted", VerifySettings: "Verified"}
@@ -115,10 +115,13 @@ def stop() -> None:
 def cancel() -> None:
     """End the job, if there is one, and leave the scene as it was."""
     global current
+    was_coloured = current is not None and isinstance(current.latest, Frame) and current.latest.cp is not None
     if current is not None:
         current.job.cancel()
         current = None
     pending.roll_back()
+    if was_coloured:
+        results.refresh()
 
 
 def _check(run: Run) -> None:
@@ -136,7 +139,7 @@ def _show(run: Run, event: Event) -> None:
         run.latest = event
     elif isinstance(event, Frame):
         run.latest = event
-        scene_out.preview(_meshes(), run.parts, event.positions / run.metres_per_unit)
+        scene_out.preview(_meshes(), run.parts, event.positions / run.metres_per_unit, event.cp)
 
 
 def _finish(run: Run, result: Result) -> Report | FlowReport:

@@ -12,10 +12,14 @@ from .scene_in import Part
 from .subdivision import subdivide
 
 
-def preview(copies: list[bpy.types.Object], parts: list[Part], positions: np.ndarray) -> None:
-    ends = np.cumsum([len(part.basis) for part in parts])
-    for copy, part, world in zip(copies, parts, np.split(positions, ends[:-1]), strict=True):
-        arrays.set_positions(copy.data, part.to_local(world))
+def preview(copies: list[bpy.types.Object], parts: list[Part], positions: np.ndarray, cp: np.ndarray | None) -> None:
+    for copy, part, end in zip(copies, parts, np.cumsum([len(part.basis) for part in parts]), strict=True):
+        own = slice(end - len(part.basis), end)
+        arrays.set_positions(copy.data, part.to_local(positions[own]))
+        if cp is not None:
+            colors.show_passing(copy, cp[own])
+    if cp is not None:
+        colors.update_viewports()
 
 
 def deliver(copies: list[bpy.types.Object], parts: list[Part], result: Result) -> None:
@@ -32,6 +36,7 @@ def deliver(copies: list[bpy.types.Object], parts: list[Part], result: Result) -
     for index, (copy, part) in enumerate(zip(copies, parts, strict=True)):
         own = np.flatnonzero(vertex_owner == index)
         splits = np.searchsorted(own, result.splits[split_owner == index])
+        colors.show_passing(copy, None)
         arrays.set_positions(copy.data, part.basis)
         if len(splits):
             subdivide(copy.data, part, splits, np.unique(part.polygons[is_split[index]]))
@@ -66,6 +71,6 @@ def record(result: Result, settings: Settings, lines: Streamlines | None) -> Non
 
 
 def _first_color(result: Result) -> str:
-    if isinstance(result.report, FlowReport):
+    if isinstance(result.report, FlowReport) or result.report.goal == "drag":
         return "CP"
     return "VON_MISES" if result.report.goal == "compliance" and "von_mises" in result.fields else "OWN"

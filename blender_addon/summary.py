@@ -15,6 +15,7 @@ _FIGURES = (
     ("peak_stress", "Stress", "Pa"),
     ("safety_factor", "Safety Factor", ""),
 )
+_DRAG_FIGURES = (("drag", "Drag", "N"), ("cd", "Cd", ""), ("lift", "Lift", "N"), ("volume", "Volume", "m³"))
 _FLOW_FIGURES = (
     ("drag", "Drag", "N"),
     ("cd", "Cd", ""),
@@ -34,13 +35,21 @@ def change(goal: str, ratio: float) -> str:
 
 def outcome(report: Mapping[str, Any]) -> str:
     verdict = "target reached" if report["reached"] else "target missed"
-    return f"{change(report['goal'], report['after'] / report['before'])}: {verdict}"
+    estimate = " (estimate)" if report.get("after_range") else ""
+    return f"{change(report['goal'], report['after'] / report['before'])}{estimate}: {verdict}"
+
+
+def certainty(report: Mapping[str, Any]) -> str:
+    """Of a cut in drag."""
+    if not (ends := report.get("after_range")):
+        return "Simulated, before and after"
+    return "Estimate; 90% range {:+.0%} to {:+.0%}".format(*(end / report["before"] - 1 for end in ends))
 
 
 def figures(report: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     """Label, before and after. Displacement and stress are the peaks."""
     rows = []
-    for name, label, unit in _FIGURES:
+    for name, label, unit in _DRAG_FIGURES if report["goal"] == "drag" else _FIGURES:
         values = [report[shape].get(name) for shape in ("original", "optimized")]
         before, after = ("unknown" if value is None else quantity(value, unit) for value in values)
         if values != [None, None]:

@@ -14,7 +14,7 @@ from .options import typed, with_settings
 from .training_cli import train
 
 app = typer.Typer(
-    help="Make any modelled object lighter or stiffer, or find the air's pressure on it.",
+    help="Make any modelled object lighter, stiffer or sleeker, or find the air's pressure on it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

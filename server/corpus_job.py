@@ -11,6 +11,7 @@ from typing import Any
 import torch
 import typer
 
+from ..core.corpus import streamlining
 from ..core.corpus.order import Order
 from ..core.corpus.plan import Draw, draws, own_draws
 from ..core.corpus.runner import fill
@@ -44,6 +45,8 @@ def fill_folder(
     air = {entry.name: given[entry.name] for entry in fields(FlowSettings) if entry.name in given}
     if order.transonic and (meshes or models or given.keys() & {"quality", "mix"}):
         raise RefusalError("--transonic has its own wings and grid: leave out --meshes, --models, --mix and --quality.")
+    if order.streamline and (meshes or order.transonic):
+        raise RefusalError("--streamline is for generated bodies: leave out --meshes and --transonic.")
     if meshes is None:
         if misplaced := [*air, *given.keys() & {"warps"}, *["unit"] * bool(unit)]:
             raise RefusalError(f"--{misplaced[0].replace('_', '-')} is for your own meshes: give --meshes too.")
@@ -58,6 +61,9 @@ def fill_folder(
     if order.transonic:
         flights = ([flight(order.seed, index)] for index in itertools.count())
         run = partial(fill, families=flights, label=sampling.label, quality=grid.RESOLUTION)
+    elif order.streamline:
+        pairs = filter(None, map(streamlining.paired, families))
+        run = partial(fill, families=pairs, label=streamlining.label, quality=QUALITIES[order.quality])
     else:
         run = partial(fill, families=families, quality=QUALITIES[order.quality])
 

@@ -21,6 +21,10 @@ _FIGURES = {
     "peak_displacement": "Peak displacement (m)",
     "peak_stress": "Peak stress (Pa)",
     "safety_factor": "Safety factor",
+    "drag": "Drag (N)",
+    "lift": "Lift (N)",
+    "cd": "Cd",
+    "frontal_area": "Frontal area (m^2)",
 }
 _FLOW_FIGURES = {
     "cd": "Cd",
@@ -88,7 +92,10 @@ def _optimization_summary(report: Report) -> tuple[Table, str, str]:
         if values != (None, None):
             table.add_row(label, *("-" if value is None else f"{value:.4g}" for value in values))
     verdict = "target reached." if report.reached else f"target missed. {report.limit or ''}"
-    outcome = f"{report.goal.capitalize()} {report.after / report.before - 1:+.1%}: {verdict}"
+    change = f"{report.after / report.before - 1:+.1%}"
+    if report.after_range:
+        change += ", as estimated ({:+.0%} to {:+.0%})".format(*(end / report.before - 1 for end in report.after_range))
+    outcome = f"{report.goal.capitalize()} {change}: {verdict}"
     return table, outcome, f"{report.material}, {report.seconds:.1f} s on {report.device}"
 
 

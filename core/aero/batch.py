@@ -18,6 +18,7 @@ POINT_FEATURES = MOMENTS + CONDITIONS + 9
 AIR_FEATURES = 8
 STAND_OFF = 0.3  # cells along the normal, which parts the two sides of a thin wing
 ROUND = 1024  # points: a CPU compiles its matrix products anew for each count that it has not seen
+LONGEST_CELLS = (1.5, 2.5, 2.8)  # as a condition: the network runs wild far beyond the corpus, which ends here
 FAR = 1e3  # the height over a ground that is not there
 
 
@@ -87,9 +88,8 @@ def assemble(
         tensor([c.area**0.5 for c in halves]),
         tensor([-FAR if c.ground is None else c.ground for c in halves]),
     )
-    conditions = torch.cat(
-        [tensor([_conditions(c) for c in halves]), 1.5 * (lattice.cell / scale[:, None] / 0.018).log()], 1
-    )
+    proportions = (1.5 * (lattice.cell / scale[:, None] / 0.018).log()).minimum(tensor(LONGEST_CELLS))
+    conditions = torch.cat([tensor([_conditions(c) for c in halves]), proportions], 1)
 
     half, points = torch.cat(half), torch.cat([cloud.points for cloud in clouds])
     signs = sides(points)

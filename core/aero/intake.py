@@ -39,12 +39,17 @@ class Intake:
         return Loads(points, pressure, shear.take(self.samples, axis=0) * areas[:, None], self.cloud.half)
 
 
-def take_in(body: Body, settings: FlowSettings, mach: float = 0.0) -> Intake:
+def wet(skin: Skin, floor: float | None, half: bool) -> Skin:
+    """The part that the model is given."""
+    given = (skin.points[:, 2] > (-1 if floor is None else floor)) & ((skin.points[:, 1] >= 0) | (not half))
+    return skin[given.nonzero()[:, 0]]
+
+
+def take_in(body: Body, settings: FlowSettings, mach: float = 0.0, like: Scene | None = None) -> Intake:
     """Sample the surface that a quick simulation would wet, as the corpus does."""
-    scene = set_scene(body, settings, survey=quick_survey)
-    floor, half, points = find_floor(scene, QUALITIES["quick"]), scene.symmetric, scene.skin.points
-    given = (points[:, 2] > (-1 if floor is None else floor)) & ((points[:, 1] >= 0) | (not half))
-    wetted = scene.skin[given.nonzero()[:, 0]]
+    scene = set_scene(body, settings, like, quick_survey)
+    floor, half = find_floor(scene, QUALITIES["quick"]), scene.symmetric
+    wetted = wet(scene.skin, floor, half)
     chosen, samples = sample_wall(wetted, half)
     kept = wetted[torch.from_numpy(chosen)]
     cloud = Cloud(

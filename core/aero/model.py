@@ -18,11 +18,12 @@ from .familiarity import TRAITS, Experience, distance, traits
 from .graph import Neighbours
 from .halves import half_of, sides
 from .network import Config, Network
-from .sensitivity import drag_sensitivity
+from .sensitivity import DRAG, respond
 
 KIND = "flow model"
 SHIPPED_MODEL = SHIPPED / "flow.safetensors"
 SAMPLES, FLOW_STEPS = 6, 4
+DRAWS = 4  # of the samples, for a sensitivity map
 CALM = 4.0  # cells beyond the grid, where the corpus has no samples and the air becomes the wind
 NEAREST = 0.2  # strangeness: even a shape that was trained on is not known exactly
 
@@ -145,7 +146,10 @@ class Flow:
         return ((variance + nearby) / 2)[:, 0].sqrt(), expected_error(self._fields)
 
     def sensitivity(self, wetted: Skin, seed: int) -> Tensor:
-        return drag_sensitivity(self._model.network, self._cloud, wetted, seed)
+        """(S,) the drag that a unit of volume adds. `wetted` has the dense points from which the cloud was chosen."""
+        cloud = self._cloud
+        at = Skin(cloud.points.cpu().double(), cloud.normals.cpu(), torch.ones(len(cloud.points)))
+        return respond(self._model.network, cloud, wetted, at, (DRAG,), DRAWS, seed).slopes[0]
 
     def widen(self, spread: Tensor, expected: Tensor, factors: Calibration) -> Uncertainty:
         margin = (factors.spread * spread + factors.expected * expected) * max(

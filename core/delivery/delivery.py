@@ -5,6 +5,7 @@ from typing import Protocol
 from torch import Tensor
 
 from ..geometry.shape import Shape
+from ..objectives.objective import Guard
 
 
 class Delivery(Protocol):
@@ -15,6 +16,6 @@ class Delivery(Protocol):
         """(S,) how far each skin point can safely move in one cycle, in metres; zero where it is held."""
         ...
 
-    def deliver(self, shape: Shape, motion: Tensor, gradient: Tensor, gain: float) -> Shape:
+    def deliver(self, shape: Shape, motion: Tensor, gradient: Tensor, gain: float, guards: tuple[Guard, ...]) -> Shape:
         """Move the skin outwards much as `motion` (S,) says, far enough to lower by `gain` what has this `gradient`."""
         ...

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from torch import Tensor
 
 from ..geometry.skin import Skin
-from .holds import Pins
+from .holds import Holds, Pins
 from .lattice import Lattice, Probe
 
 SLOPES = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
@@ -103,6 +103,10 @@ def _add_smoothness(matrix: Tensor, lattice: Lattice, fairness: Fairness, length
         matrix[block, block] += torch.einsum("iad,ibcef->abcdef", x, across).flatten(3).flatten(0, 2)
 
 
+def _firmness(pins: Pins) -> Tensor:
+    return (pins.directions.T * pins.weights.sqrt())[..., None, None]
+
+
 class Fit:
     """The normal equations, factorized once: the lattice stays with the original shape as the object deforms."""
 
@@ -113,7 +117,7 @@ class Fit:
         facets: Tensor,
         depth: Tensor,
         weights: Tensor,
-        pins: Pins,
+        holds: Holds,
         fairness: Fairness,
         length: float,
     ) -> None:
@@ -121,8 +125,10 @@ class Fit:
         matrix = skin.points.new_zeros(lattice.size, lattice.size)  # only its lower blocks are filled
         forms = _skin_forms(skin, facets, depth, weights, fairness, length)
         _accumulate(matrix, self.probe, [(0, 0, 0), *SLOPES, *BENDS], forms)
-        firmness = (pins.directions.T * pins.weights.sqrt() / length)[..., None, None]
-        _accumulate(matrix, lattice.probe(pins.points, 1), [(0, 0, 0)], firmness)
+        _accumulate(matrix, lattice.probe(holds.pins.points, 1), [(0, 0, 0)], _firmness(holds.pins) / length)
+        if holds.level:
+            pins, across = holds.level
+            _accumulate(matrix, lattice.probe(pins.points), SLOPES, _firmness(pins) * across)
         _add_smoothness(matrix, lattice, fairness, length)
         self.factor = torch.linalg.cholesky(matrix)
 

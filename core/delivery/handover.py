@@ -59,13 +59,13 @@ def _deliver(warp: Warp, shape: Shape) -> Delivered:
 
 
 def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:
-    """Warp the user's mesh, trimmed so that it has exactly `volume`, or no more than the warp's ceiling."""
+    """Warp the user's mesh, trimmed so that it has exactly `volume`, or one that the warp allows."""
     if volume and volume - shape.volume > LARGEST_TRIM * shape.volume:  # the last step went far past the target
         shape = warp.shortened(shape, math.log(volume / warp.start.volume) / math.log(shape.volume / warp.start.volume))
     delivered = _deliver(warp, shape)
     for _ in range(TRIMS):
         found = delivered.shape.volume
-        change = (volume or min(found, warp.ceiling or found)) - found
+        change = (volume or warp.bounded(found)) - found
         if not MASS_TOLERANCE * found < abs(change) < LARGEST_TRIM * found:
             break
         delivered = _deliver(warp, warp.resize(delivered.shape, change))

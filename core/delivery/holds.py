@@ -33,6 +33,10 @@ class Pins:
     directions: Tensor  # (P, 3) unit
     weights: Tensor  # (P,)
 
+    @staticmethod
+    def joined(sets: list["Pins"]) -> "Pins":
+        return Pins(*(torch.cat(column) for column in zip(*(vars(pins).values() for pins in sets), strict=True)))
+
 
 @dataclass(frozen=True)
 class Holds:
@@ -41,6 +45,9 @@ class Holds:
     walls: Tensor  # (W, 3) directions in which the object may not grow
     mirrors: tuple[bool, bool, bool]  # the planes of symmetry that are kept
     keeps_load: bool
+    insets: Tensor | float = 0.0  # (W,) m: what lies further than this from a wall may come no nearer
+    keeps_wheels: bool = False
+    level: tuple[Pins, Tensor] | None = None  # points that may move, but alike all along this direction (3,)
 
 
 def _outline(subject: Subject, region: Region) -> tuple[Tensor, Tensor]:
@@ -74,10 +81,17 @@ def _outer_skin(subject: Subject, wall: Tensor) -> Tensor:
     return outer
 
 
-def _pins(points: Tensor, directions: Tensor, firmness: float) -> Pins:
+def pin(points: Tensor, directions: Tensor, firmness: float) -> Pins:
     some = slice(None, None, len(points) // PINS_PER_SET + 1)
     weights = points.new_full((len(points[some]),), firmness / max(len(points[some]), 1))
     return Pins(points[some], directions.expand_as(points)[some], weights)
+
+
+def box_walls(subject: Subject, on_ground: bool, keep_size: bool) -> Tensor:
+    """(W, 3) the ground, and the sides of the object's own box and of the world's."""
+    eye = torch.eye(3).to(subject.up)
+    walls = [-subject.up] * on_ground + [*eye, *-eye, *subject.axes.T, *-subject.axes.T] * keep_size
+    return (torch.stack(walls).round(decimals=9) + 0.0).unique(dim=0) if walls else eye[:0]
 
 
 def _load_pins(subject: Subject, load: Region) -> tuple[list[Pins], Tensor]:
@@ -86,15 +100,15 @@ def _load_pins(subject: Subject, load: Region) -> tuple[list[Pins], Tensor]:
     facing = skin.normals[load.points].mean(0)
     if facing.norm() < ONE_SIDED:
         return [
-            _pins(skin.points[load.points], skin.normals[load.points], RIGID),
-            _pins(rim, outwards, FIRM),
+            pin(skin.points[load.points], skin.normals[load.points], RIGID),
+            pin(rim, outwards, FIRM),
         ], load.points
     # A cushion or a row of planks is held by its crown, so that it can still get flatter.
     facing = F.normalize(facing, dim=0)
     height = skin.points @ facing
     crown = load.points & (height > height[load.points].quantile(0.9) - TOUCHING * subject.grid.spacing)
     outwards = F.normalize(outwards - (outwards @ facing)[:, None] * facing, eps=1e-300)
-    return [_pins(skin.points[crown], facing, FIRM), _pins(rim, outwards, FIRM)], load.points
+    return [pin(skin.points[crown], facing, FIRM), pin(rim, outwards, FIRM)], load.points
 
 
 def find_holds(subject: Subject, loading: Loading, settings: OptimizeSettings, load_matters: bool) -> Holds:
@@ -111,26 +125,22 @@ def find_holds(subject: Subject, loading: Loading, settings: OptimizeSettings, l
 
     sets, pinned = _load_pins(subject, loading.load) if keep_load else ([], support)
     if loading.on_ground:
-        sets.append(_pins(skin.points[support], subject.up, FIRM))
+        sets.append(pin(skin.points[support], subject.up, FIRM))
     else:
-        sets += [_pins(skin.points[support], axis, RIGID) for axis in eye]
+        sets += [pin(skin.points[support], axis, RIGID) for axis in eye]
 
-    walls = [-subject.up] if loading.on_ground else []
-    if settings.keep_size:
-        walls += [*eye, *-eye, *subject.axes.T, *-subject.axes.T]  # the object's own box, and the world's
     for axis, around in round_axes(subject) if settings.keep_symmetry else ():
-        sets.append(_pins(skin.points, around, ROUNDNESS))
+        sets.append(pin(skin.points, around, ROUNDNESS))
         if settings.keep_size:  # the size of a round thing is its diameter, all the way round
             radial = torch.linalg.cross(around, axis[None])
             radius = (skin.points * radial).sum(1)
             widest = radius > radius.max() - 2 * TOUCHING * subject.grid.spacing
-            sets.append(_pins(skin.points[widest], radial[widest], FIRM))
+            sets.append(pin(skin.points[widest], radial[widest], FIRM))
             pinned = pinned | widest
-    unique_walls = (torch.stack(walls).round(decimals=9) + 0.0).unique(dim=0) if walls else eye[:0]
-    for wall in unique_walls:
+    walls = box_walls(subject, loading.on_ground, settings.keep_size)
+    for wall in walls:
         outer, height = _outer_skin(subject, wall), vertices @ wall
         tips = vertices[height > height.max() - 1e-4 * subject.length]
-        sets += [_pins(skin.points[outer], wall, FIRM), _pins(tips, wall, FIRM)]
+        sets += [pin(skin.points[outer], wall, FIRM), pin(tips, wall, FIRM)]
         pinned = pinned | outer
-    pins = Pins(*(torch.cat(column) for column in zip(*(vars(pins).values() for pins in sets), strict=True)))
-    return Holds(pins, pinned | support, unique_walls, (x, y, z), keep_load)
+    return Holds(Pins.joined(sets), pinned | support, walls, (x, y, z), keep_load)

@@ -13,9 +13,13 @@ from torch import Tensor
 
 from .splines import Spline
 
-FINENESS = 4.0  # spans along a component's own axis for each span across it
-MOST_COARSE_SPANS = 12  # along the longest side: more would let faces wave
 CHUNK = 65_536  # points
+
+
+@dataclass(frozen=True)
+class Grain:
+    fineness: float = 4.0  # spans along a component's own axis for each span across it
+    coarse_spans: int = 12  # along the longest side, at most: more would let faces wave
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class Lattice:
     splines: tuple[tuple[Spline, ...], ...]  # by component, then by axis
 
     @staticmethod
-    def over(sides: list[float], mirrors: tuple[bool, bool, bool], budget: int) -> "Lattice":
+    def over(sides: list[float], mirrors: tuple[bool, bool, bool], budget: int, grain: Grain) -> "Lattice":
         """The finest lattice over a box centred on the origin that has at most `budget` coefficients."""
 
         def build(step: float) -> Lattice:
@@ -84,12 +88,12 @@ class Lattice:
                 own = component == axis
                 # A short side gets more than its share, since the members across it are thin as well.
                 side = max(sides[axis], 0.6 * math.sqrt(sides[axis] * max(sides)))
-                spans = 2 * max(1, round(side / step * (FINENESS if own else 1) / 2))
+                spans = 2 * max(1, round(side / step * (grain.fineness if own else 1) / 2))
                 return Spline(sides[axis] / 2, spans, mirrors[axis] * (-1 if own else 1))
 
             return Lattice(tuple(tuple(spline(component, axis) for axis in range(3)) for component in range(3)))
 
-        step = max(sides) / MOST_COARSE_SPANS
+        step = max(sides) / grain.coarse_spans
         while (lattice := build(step)).size > budget:
             step *= 1.03
         return lattice

@@ -6,11 +6,12 @@ import torch
 from torch import Tensor
 
 from ..geometry.skin import Skin
+from .holds import Holds
 from .lattice import Lattice
+from .manners import Manner
 
-# The least and most length that any direction keeps, over its original. While the symmetric part of the warp's
+# The least length that any direction keeps in the air, over its original. While the symmetric part of the warp's
 # Jacobian is positive throughout its box, no two points can meet: nothing folds, vanishes or passes through anything.
-THINNEST, THICKEST = 0.3, 2.5
 TIGHTEST_GAP = 0.15
 STRAIN_SLACK = 0.03  # a limit is enforced only when passed by this much
 WALL_SLACK = 3e-4  # of the object's length
@@ -36,16 +37,20 @@ def _worst(excess: Tensor, points: Tensor, length: float) -> Tensor:
 
 
 class Limits:
-    def __init__(self, lattice: Lattice, skin: Skin, corners: Tensor, walls: Tensor, thickening: float) -> None:
-        """The `walls` (W, 3) touch the outermost `corners` (Q, 3). `thickening` caps the stretch behind the skin."""
-        material, length = skin.points, 2 * float(corners.abs().max())
-        self.normals, self.thickening = skin.normals, thickening
+    def __init__(self, lattice: Lattice, skin: Skin, corners: Tensor, holds: Holds, manner: Manner) -> None:
+        """The walls touch the outermost `corners` (Q, 3)."""
+        material, walls, length = skin.points, holds.walls, 2 * float(corners.abs().max())
+        self.normals, self.thickening, (self.thinnest, self.thickest) = (
+            skin.normals,
+            manner.thickening,
+            manner.stretches,
+        )
         self.lattice, self.walls, self.length = lattice, walls, length
         space = lattice.checkpoints(material)
         self.points, self.outline = torch.cat([material, space]), torch.cat([material, corners])
         self.in_material = torch.arange(len(self.points), device=space.device) < len(material)
         self.probe, self.outline_probe = lattice.probe(self.points), lattice.probe(self.outline, 1)
-        self.room = ((corners @ walls.T).amax(0, keepdim=True) - self.outline @ walls.T).clamp(min=0)
+        self.room = ((corners @ walls.T).amax(0, keepdim=True) - holds.insets - self.outline @ walls.T).clamp(min=0)
 
     def _strains(self, coefficients: Tensor) -> Tensor:
         gradient = self.probe.deform(coefficients)[1]
@@ -65,8 +70,8 @@ class Limits:
 
     def violated(self, coefficients: Tensor) -> Cuts:
         strains, rows, floors = self._strains(coefficients), [], []
-        least = torch.where(self.in_material, THINNEST - 1, TIGHTEST_GAP - 1).to(strains)
-        most = torch.where(self.in_material, THICKEST - 1, torch.inf).to(strains)
+        least = torch.where(self.in_material, self.thinnest - 1, TIGHTEST_GAP - 1).to(strains)
+        most = torch.where(self.in_material, self.thickest - 1, torch.inf).to(strains)
         for sign, floor in ((1, least), (-1, -most)):
             shortfall, directions = self._shortfall(sign * strains, floor - STRAIN_SLACK)
             worst = _worst(shortfall, self.points, self.length)
@@ -91,5 +96,5 @@ class Limits:
         """The share of the material that is as thin as it may get."""
         strains = self._strains(coefficients)[self.in_material]
         return float(
-            (self._shortfall(strains, torch.full_like(strains[:, 0, 0], THINNEST - 0.9))[0] > 0).double().mean()
+            (self._shortfall(strains, torch.full_like(strains[:, 0, 0], self.thinnest - 0.9))[0] > 0).double().mean()
         )

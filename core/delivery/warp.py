@@ -1,5 +1,7 @@
 """Delivery by a smooth, invertible deformation of space, which moves the user's own vertices."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -10,43 +12,38 @@ from ..geometry.skin import Skin, carried, facet_extents
 from ..geometry.solid import Kind
 from ..geometry.subject import Subject
 from ..geometry.thickness import depth
-from .fitting import Fairness, Fit
+from ..objectives.objective import Guard
+from .fitting import Fit
 from .holds import Holds
 from .lattice import Lattice
-from .limits import THICKEST, THINNEST, Limits
+from .limits import Limits
+from .manners import Manner
 
 COEFFICIENTS = 3000  # the factorization costs their cube
 FIT_POINTS = 12_000
-REACH = 0.35  # of the depth behind a point, in one cycle
 RIM = 4  # depths of solid straight behind a point, beyond which it is on a rim
-ANCHOR = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
-SWELLING = 1.1  # the most that lightening may thicken anything, or wheels would grow into stilts
-MOST_TURNING = 0.17  # about 10°: past this, objects stop looking like themselves
 CUTTING_ROUNDS = 6
 TOLERANCE = 0.06  # cells that a face may stray from the warped surface before it is subdivided
 MASS_TOLERANCE = 1e-3
 
 
 class Warp:
-    def __init__(
-        self,
-        subject: Subject,
-        holds: Holds,
-        fairness: Fairness,
-        keep_mass: bool,
-        keep_topology: bool,
-    ) -> None:
-        solid, skin, spacing = subject.solid, subject.skin, subject.grid.spacing
-        self.subject, self.keep_topology, self.stride = subject, keep_topology, fairness.stride
-        self.holds = holds
+    def __init__(self, subject: Subject, holds: Holds, manner: Manner, keep_topology: bool) -> None:
+        solid, skin, spacing, fairness = subject.solid, subject.skin, subject.grid.spacing, manner.fairness
+        self.subject, self.holds, self.manner, self.keep_topology = subject, holds, manner, keep_topology
         self.modelled = solid.kinds[subject.skin_faces] != Kind.SHEET  # a sheet's thickness is not the mesh's to change
-        self.movable = self.modelled & ~holds.pinned
-        self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
+        self.counted = self.modelled | (manner.depth is not None)  # but its outline is
+        self.movable = self.counted & ~holds.pinned
+        if manner.depth:
+            self.depth = straight = torch.full_like(skin.areas, manner.depth * subject.length)
+        else:
+            self.depth, straight = depth(solid.mesh, skin, self.movable, subject.grid)
         broadside = RIM * self.depth / straight
         typical = broadside[self.movable].quantile(0.75).clamp(max=1) if self.movable.any() else 1
         broadside = (broadside / typical).clamp(fairness.rim, 1)  # where only rims are free, they are what moves
-        self.first_reach = REACH * self.depth * self.movable * broadside**4
-        self.lattice = Lattice.over((solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist(), holds.mirrors, COEFFICIENTS)
+        self.first_reach = manner.reach * self.depth * self.movable * broadside**4
+        sides = (solid.mesh.bounds[1] * 2).clamp(min=spacing).tolist()
+        self.lattice = Lattice.over(sides, holds.mirrors, COEFFICIENTS, manner.grain)
         self.probe = self.lattice.probe(skin.points)
 
         self.fitted = slice(None, None, len(skin.points) // FIT_POINTS + 1)
@@ -61,41 +58,49 @@ class Warp:
             facet_extents(skin, spacing)[self.fitted],
             self.depth[self.fitted],
             weights / sample.areas.sum(),
-            holds.pins,
+            holds,
             fairness,
             subject.length,
         )
         corners = solid.modelled[:: len(solid.modelled) // FIT_POINTS + 1]
         corners = torch.cat([corners, solid.modelled[(solid.modelled @ holds.walls.T).argmax(0)]])
-        self.limits = Limits(self.lattice, sample[::2], corners, holds.walls, THICKEST if keep_mass else SWELLING)
+        self.limits = Limits(self.lattice, sample[::2], corners, holds, manner)
 
         self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
         self.start = Shape(solid.mesh, skin, skin.points.new_zeros(self.lattice.size))
-        self.ceiling = self.start.volume if keep_mass else None
+        self.floor, self.ceiling = (share * self.start.volume for share in manner.volumes)
 
     def reach(self, shape: Shape) -> Tensor:
         normals, gradient = self.subject.skin.normals, self.probe.deform(shape.state)[1]
         jacobian = gradient + torch.eye(3).to(gradient)
         stretch = (jacobian * normals[:, :, None] * normals[:, None]).sum((1, 2))
-        left = (stretch - THINNEST / 2).clamp(min=0) / (1 - THINNEST / 2)
+        left = (stretch - self.limits.thinnest / 2).clamp(min=0) / (1 - self.limits.thinnest / 2)
         # What has already lost more than its share of volume waits for the rest.
         kept = torch.linalg.det(jacobian).clamp(0.05, 1)
         return self.first_reach * left * (kept / kept.mean()).clamp(max=1.5)
 
-    def deliver(self, shape: Shape, motion: Tensor, gradient: Tensor, gain: float) -> Shape:
-        step = self.fit.solve(motion[self.fitted])
+    def deliver(self, shape: Shape, motion: Tensor, gradient: Tensor, gain: float, guards: tuple[Guard, ...]) -> Shape:
+        step, longest, most = self.fit.solve(motion[self.fitted]), self.manner.fairness.stride, self.manner.turning
         unfair = shape.state - self.fit.solve(self.fit.motion(shape.state))
-        slope = self._slope(shape, gradient)
-        stride = min(gain / max(-float(slope @ step), 1e-300), self.stride)
-        wanted = shape.state + stride * (step - ANCHOR * unfair / self.stride)
-        result = self._shape(self._lawful(shape, wanted, None if self.ceiling is None else self.ceiling - shape.volume))
-        if (turned := self.turning(result)) > MOST_TURNING:
-            room = max(MOST_TURNING - (so_far := self.turning(shape)), 0) / max(turned - so_far, 1e-9)
+        slope = self._slope(shape, gradient * self.counted)
+        stride = min(gain / max(-float(slope @ step), 1e-300), longest)
+        wanted = shape.state + stride * (step - self.manner.anchor * unfair / longest)
+        if self.floor:
+            guards = (*guards, Guard(self.modelled.double(), shape.volume - self.floor))
+        if self.ceiling < math.inf and not self.manner.full:
+            guards = (*guards, Guard(-self.modelled.double(), self.ceiling - shape.volume))
+        if self.manner.full:
+            guards = (*guards, self._exactly(shape, wanted, self.ceiling - shape.volume))
+        result = self._shape(self._lawful(shape, wanted, guards))
+        if (turned := self.turning(result)) > most:
+            room = max(most - (so_far := self.turning(shape)), 0) / max(turned - so_far, 1e-9)
             result = self._shape(shape.state.lerp(result.state, room)) if room > 0.02 else shape
-        if self.ceiling is None:
-            return result
-        excess = result.volume - self.ceiling  # the step's second order
-        return self.resize(result, -excess) if excess > MASS_TOLERANCE * self.ceiling else result
+        change = self.bounded(result.volume) - result.volume  # the step's second order
+        return self.resize(result, change) if abs(change) > MASS_TOLERANCE * self.start.volume else result
+
+    def bounded(self, volume: float) -> float:
+        """The nearest volume that is allowed."""
+        return min(max(volume, self.floor), self.ceiling)
 
     def turning(self, shape: Shape) -> float:
         """The root mean square of the angle by which the skin has turned, in radians."""
@@ -103,7 +108,7 @@ class Warp:
 
     def resize(self, shape: Shape, change: float) -> Shape:
         """The nearest shape whose volume differs by a small amount."""
-        return self._shape(self._lawful(shape, shape.state, change))
+        return self._shape(self._lawful(shape, shape.state, (self._exactly(shape, shape.state, change),)))
 
     def shortened(self, shape: Shape, share: float) -> Shape:
         """The shape that lies this share of the way from the original."""
@@ -115,16 +120,18 @@ class Warp:
 
     def _slope(self, shape: Shape, gradient: Tensor) -> Tensor:
         """A gradient over the skin as one over the coefficients."""
-        return self.probe.pull_back(shape.skin.normals * (gradient * shape.skin.areas * self.modelled)[:, None])
+        return self.probe.pull_back(shape.skin.normals * (gradient * shape.skin.areas)[:, None])
 
-    def _lawful(self, shape: Shape, wanted: Tensor, volume_change: float | None) -> Tensor:
+    def _exactly(self, shape: Shape, wanted: Tensor, change: float) -> Guard:
+        """The guard that brings the wanted step's change of volume to this one, from whichever side it is on."""
+        growth = self.modelled.double()
+        way = 1 if self._slope(shape, growth) @ (wanted - shape.state) < change else -1
+        return Guard(way * growth, -way * change)
+
+    def _lawful(self, shape: Shape, wanted: Tensor, guards: tuple[Guard, ...]) -> Tensor:
         """The coefficients nearest to those wanted that keep within the limits, found by cutting planes."""
-        rows, floors = wanted.new_zeros(0, len(wanted)), wanted.new_zeros(0)
-        if volume_change is not None:
-            growth = self._slope(shape, torch.ones_like(self.depth))
-            excess = growth @ (wanted - shape.state) - volume_change
-            rows = -excess.sign() * growth[None]
-            floors = rows @ wanted + excess.abs()
+        rows = torch.cat([wanted.new_zeros(0, len(wanted))] + [self._slope(shape, g.gradient)[None] for g in guards])
+        floors = rows @ shape.state - wanted.new_tensor([guard.spare for guard in guards])
         whitened, result = self.fit.whiten(rows), wanted
         for _ in range(CUTTING_ROUNDS):
             if len(rows):

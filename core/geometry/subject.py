@@ -44,6 +44,9 @@ class Subject:
     def to_world(self, points: Tensor) -> np.ndarray:
         return (points @ self.axes + self.centre).cpu().numpy()
 
+    def from_world(self, points: Tensor) -> Tensor:
+        return (points.to(self.centre) - self.centre) @ self.axes.T
+
 
 def take_in(body: Body, up: str, resolution: int, device: torch.device) -> Subject:
     solid = solidify(body, device)

@@ -75,7 +75,7 @@ class Trial:
         """The design to go on from. A step that does not help is dropped, and the next is shorter."""
         if self.shape is not self.before.shape:
             measurement = self.objective.measure(self.shape)
-            if measurement.value < self.before.measurement.value:
+            if measurement.value < self.before.measurement.value + self.before.measurement.scatter:
                 return Design(self.shape, measurement, self.before.trust)
         return replace(self.before, trust=self.before.trust / 2)
 
@@ -104,8 +104,9 @@ class Problem:
         reach = self.delivery.reach(shape)
         volumes = reach * shape.skin.areas
         price = _price(gradient, volumes) if self.objective.keeps_mass else 0.0
+        noise = self.objective.noise * (gradient.abs() @ volumes) / volumes.sum().clamp(min=1e-300)
         slopes, curvatures = (
-            volumes * g / design.measurement.value for g in (gradient + price, gradient.abs() + price)
+            volumes * g / design.measurement.value for g in (gradient + price, gradient.abs() + price + noise)
         )
         return Model(
             self.prior,
@@ -125,8 +126,6 @@ class Problem:
         gain = min(promised, math.log(value / self.target) + OVERSHOOT)
         if gain <= 0:
             return Trial(design, design.shape, self.objective)
-        return Trial(
-            design,
-            self.delivery.deliver(design.shape, moves * model.reach, model.gradient / value, gain),
-            self.objective,
-        )
+        motion, guards = moves * model.reach, design.measurement.guards
+        shape = self.delivery.deliver(design.shape, motion, model.gradient / value, gain, guards)
+        return Trial(design, shape, self.objective)

@@ -16,6 +16,7 @@ class Compliance:
     spacing: float
     first: Solution | None = None  # of the original shape, which is the first to be solved
     keeps_mass = True
+    noise = 0.0
 
     def solve(self, shape: Shape) -> Solution:
         held, forces = self.loading.support.points, self.loading.forces_on(shape.skin)

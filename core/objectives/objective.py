@@ -9,15 +9,30 @@ from ..geometry.shape import Shape
 
 
 @dataclass(frozen=True)
+class Guard:
+    """Another figure, which a step may lower by no more than there is to spare."""
+
+    gradient: Tensor  # (S,) like a measurement's
+    spare: float
+
+
+@dataclass(frozen=True)
 class Measurement:
     value: float  # positive, in SI units
     gradient: Tensor  # (S,) the change of the value for each cubic metre added at a skin point
+    guards: tuple[Guard, ...] = ()
+    scatter: float = 0.0  # by which a second measurement of the same shape may differ
 
 
 class Objective(Protocol):
     @property
     def keeps_mass(self) -> bool:
         """Whether more material would always help, so that it has to be rationed."""
+        ...
+
+    @property
+    def noise(self) -> float:
+        """How much of the gradient may be error, over its mean size. Points whose gradient is less hardly move."""
         ...
 
     def measure(self, shape: Shape) -> Measurement: ...

@@ -8,6 +8,7 @@ from .objective import Measurement
 
 class Volume:
     keeps_mass = False
+    noise = 0.0
 
     def measure(self, shape: Shape) -> Measurement:
         return Measurement(shape.volume, torch.ones_like(shape.skin.areas))

@@ -21,6 +21,7 @@ class Frame:
     fraction: float  # of the way to the target, from 0 to 1
     ratio: float  # the objective over its starting value
     positions: np.ndarray  # (V, 3) float64, metres
+    cp: np.ndarray | None = None  # (V,) while drag is cut
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Result:
     origins: np.ndarray  # (G,) the client's triangle that each face is part of
     # (V + S,) "displacement" in m and "von_mises" in Pa, or nothing without an analysis. For a flow: "cp",
     # "pressure" in Pa above the ambient, and (V + S, 3) "wall_shear" in Pa, along the air beside the surface.
+    # A cut in drag has the first two of those.
     # A prediction may add "cp_uncertainty", half the width of the 90% interval, "drag_sensitivity" in N for each m³
     # added, and from a compressible model "density" in kg/m³ and "temperature" in K.
     fields: dict[str, np.ndarray]

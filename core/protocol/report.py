@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-REPORT_FORMAT = 1
+REPORT_FORMAT = 2
 FLOW_REPORT_FORMAT = 2
 
 
@@ -17,13 +17,17 @@ class Figures:
     peak_displacement: float | None = None  # m, in the worst load case
     peak_stress: float | None = None  # Pa, von Mises, in the worst load case
     safety_factor: float | None = None  # only when the user gave the force
+    drag: float | None = None  # N; these four only when drag is the goal
+    lift: float | None = None
+    cd: float | None = None
+    frontal_area: float | None = None  # m²
 
 
 @dataclass(frozen=True)
 class Report:
     goal: str
     method: str
-    before: float  # m³ or J
+    before: float  # m³, J or N
     after: float
     target: float
     reached: bool
@@ -36,6 +40,7 @@ class Report:
     optimized: Figures
     assumptions: tuple[str, ...]  # sentences: supports, load, symmetry, the thickness given to sheets
     warnings: tuple[str, ...]  # sentences: an implausible size, an analysis that could not be made
+    after_range: tuple[float, float] | None = None  # the 90% interval, if `before` and `after` are estimates
     format: int = REPORT_FORMAT
 
 

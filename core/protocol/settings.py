@@ -37,6 +37,7 @@ DEVICE = Spec("Device", "Where to compute", {"auto": "Auto", "cpu": "CPU", "cuda
 UP = Spec("Up", "The axis that points away from the ground", _AXIS_LABELS)
 KEEP_TOPOLOGY = Spec("Keep Topology", "Never subdivide a face, even one too large to bend or to show a field")
 SEED = Spec("Seed", "The same seed gives the same result, exactly so on the CPU", limits=(0, 2**31 - 1))
+MODEL = Spec("Model", "The shipped model, or the name of one that you have trained")
 FASTEST_SIMULATED = 120  # m/s
 SPEED = Spec("Speed", "The air's speed past the object", None, (0.1, FASTEST_SIMULATED), "m/s")
 
@@ -53,30 +54,6 @@ class Settings:
             if spec.limits and not spec.limits[0] <= value <= spec.limits[1]:
                 low, high = spec.limits
                 raise RefusalError(f"{spec.label} cannot be {value}: give a value from {low:g} to {high:g}.")
-
-
-@dataclass(frozen=True)
-class OptimizeSettings(Settings):
-    goal: str = setting("volume", Spec("Goal", "What to improve", {"volume": "Lighter", "compliance": "Stiffer"}))
-    reduce: float = setting(0.5, Spec("Reduce", "Fraction of the volume or compliance to remove", limits=(0.01, 0.95)))
-    method: str = setting("fcso", Spec("Method", "How to search", {"fcso": "Flow-Corrected", "gd": "Plain Descent"}))
-    material: str = setting(
-        "wood", Spec("Material", "What the object is made of", {key: m.label for key, m in MATERIALS.items()})
-    )
-    force: float = setting(
-        0.0,
-        Spec("Force", "Total load; 0 assumes one to suit the size and gives no safety factor", None, (0, 1e12), "N"),
-    )
-    direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
-    up: str = setting("+z", UP)
-    keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
-    keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
-    keep_topology: bool = setting(False, KEEP_TOPOLOGY)
-    resolution: int = setting(
-        64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
-    )
-    device: str = setting("auto", DEVICE)
-    seed: int = setting(0, SEED)
 
 
 @dataclass(frozen=True)
@@ -102,6 +79,36 @@ class FlowSettings(Settings):
 
 
 @dataclass(frozen=True)
+class OptimizeSettings(FlowSettings):
+    goal: str = setting(
+        "volume", Spec("Goal", "What to improve", {"volume": "Lighter", "compliance": "Stiffer", "drag": "Less Drag"})
+    )
+    reduce: float = setting(
+        0.5, Spec("Reduce", "Fraction of the volume, compliance or drag to remove", limits=(0.01, 0.95))
+    )
+    method: str = setting("fcso", Spec("Method", "How to search", {"fcso": "Flow-Corrected", "gd": "Plain Descent"}))
+    material: str = setting(
+        "wood", Spec("Material", "What the object is made of", {key: m.label for key, m in MATERIALS.items()})
+    )
+    force: float = setting(
+        0.0,
+        Spec("Force", "Total load; 0 assumes one to suit the size and gives no safety factor", None, (0, 1e12), "N"),
+    )
+    direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
+    keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
+    keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
+    resolution: int = setting(
+        64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
+    )
+    device: str = setting("auto", DEVICE)
+    seed: int = setting(0, SEED)
+    model: str = setting(SHIPPED, MODEL)
+    verified: bool = setting(
+        False, Spec("Verified", "Simulate as drag is cut and keep only real gains, which takes OpenFOAM and minutes")
+    )
+
+
+@dataclass(frozen=True)
 class VerifySettings(FlowSettings):
     quality: str = setting("quick", Spec("Quality", "How fine a mesh to simulate", {"quick": "Quick", "fine": "Fine"}))
     keep_case: bool = setting(
@@ -114,7 +121,7 @@ class PredictSettings(FlowSettings):
     speed: float = setting(FlowSettings.speed, replace(SPEED, limits=(0.1, 500)))  # a model may be compressible
     streamlines: bool = setting(False, Spec("Streamlines", "Trace the predicted air around the object"))
     uncertainty: bool = setting(False, Spec("Uncertainty", "Map how far Cp may be off, from several samples"))
-    model: str = setting(SHIPPED, Spec("Model", "The shipped model, or the name of one that you have trained"))
+    model: str = setting(SHIPPED, MODEL)
     temperature: float = setting(
         288.15, Spec("Temperature", "Of the air ahead; only a compressible model uses it", None, (100, 1000), "K")
     )

@@ -39,8 +39,9 @@ def encode_event(event: Event) -> bytes:
     match event:
         case Progress():
             return _pack({"progress": asdict(event)}, {})
-        case Frame(cycle, fraction, ratio, positions):
-            return _pack({"frame": {"cycle": cycle, "fraction": fraction, "ratio": ratio}}, {"positions": positions})
+        case Frame(cycle, fraction, ratio, positions, cp):
+            arrays = {"positions": positions} | ({} if cp is None else {"cp": cp})
+            return _pack({"frame": {"cycle": cycle, "fraction": fraction, "ratio": ratio}}, arrays)
         case Convergence(fraction, cd, cl):
             return _pack({"convergence": {"fraction": fraction}}, {"cd": cd, "cl": cl})
         case Result(positions, splits, faces, origins, fields, report, air):
@@ -55,7 +56,7 @@ def decode_event(message: bytes | bytearray) -> Event:
         if "progress" in values:
             return Progress(**values["progress"])
         if "frame" in values:
-            return Frame(**values["frame"], positions=arrays["positions"])
+            return Frame(**values["frame"], positions=arrays["positions"], cp=arrays.get("cp"))
         if "convergence" in values:
             return Convergence(**values["convergence"], cd=arrays["cd"], cl=arrays["cl"])
         fields, air = _taken(arrays, _FIELD), _taken(arrays, _AIR)

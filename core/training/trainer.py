@@ -60,7 +60,9 @@ class Optimizer:
             part.step()
 
 
-def fit(model: nn.Module, loss: Callable[[float], Tensor], schedule: Schedule, checkpoint: Path) -> Iterator[Status]:
+def fit(
+    model: nn.Module, loss: Callable[[float], Tensor], schedule: Schedule, checkpoint: Path | None
+) -> Iterator[Status]:
     """Minimize a loss that is told the progress, up to 1, and draws its own batch.
 
     Each step is seeded, so a resumed run sees the same batches. Under torchrun each rank draws its own, and the first
@@ -71,8 +73,9 @@ def fit(model: nn.Module, loss: Callable[[float], Tensor], schedule: Schedule, c
     optimizer = Optimizer(model, schedule.decay)
     first = 0
     share_weights(model)
-    resumes = is_first_rank() and checkpoint.exists()
-    if state := from_first_rank(torch.load(checkpoint, map_location="cpu", weights_only=True) if resumes else None):
+    checkpoint = checkpoint if is_first_rank() else None
+    state = torch.load(checkpoint, "cpu", weights_only=True) if checkpoint and checkpoint.exists() else None
+    if state := from_first_rank(state):
         model.load_state_dict(state["model"])
         for part, saved_part in zip(optimizer.parts, state["optimizer"], strict=True):
             part.load_state_dict(saved_part)
@@ -89,7 +92,7 @@ def fit(model: nn.Module, loss: Callable[[float], Tensor], schedule: Schedule, c
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step(rate * min(step / (WARM_UP * steps), (1 + math.cos(math.pi * (step - 1) / steps)) / 2))
         recent.append(value.detach())
-        if is_first_rank() and (step == steps or time.monotonic() - saved > CHECKPOINT_EVERY):
+        if checkpoint and (step == steps or time.monotonic() - saved > CHECKPOINT_EVERY):
             save_atomically(
                 {
                     "model": model.state_dict(),

@@ -57,7 +57,7 @@ class MockSession:
 
     def submit(self, body, settings):
         self.body, self.settings, self.is_cancelled = body, settings, False
-        self.is_flow = isinstance(settings, self.protocol.settings.FlowSettings)
+        self.is_flow = not isinstance(settings, self.protocol.settings.OptimizeSettings)
         self.submitted += 1
         self.is_prediction = isinstance(settings, self.protocol.settings.PredictSettings)
         if self.is_prediction:
@@ -66,6 +66,7 @@ class MockSession:
             frame = self.protocol.events.Convergence(0.5, history(100), -history(100))
         else:
             frame = self.protocol.events.Frame(1, 0.5, 0.75, (body.vertices + warp(body.vertices)) / 2)
+            frame = replace(frame, cp=-cp(body.vertices)) if settings.goal == "drag" else frame
         polls = iter([lambda: frame, self._finish])
         return SimpleNamespace(poll=lambda: [next(polls)()], wait=self._finish, cancel=self._cancel)
 
@@ -83,6 +84,10 @@ class MockSession:
         report = self.protocol.report.Report(
             self.settings.goal, "fcso", 1.0, 0.5, 0.5, True, None, 1.0, 1, "CPU", "wood", figures, figures, ("A.",), ()
         )
+        if self.settings.goal == "drag":
+            fields = {"cp": cp(self.basis), "pressure": 500 * cp(self.basis)}
+            figures = replace(figures, drag=300.0, lift=-20.0, cd=0.3, frontal_area=2.0)
+            report = replace(report, original=figures, optimized=figures, after_range=(0.4, 0.6))
         self.result = self.protocol.events.Result(warp(self.basis), splits, faces, origins, fields, report)
         return self.result
 

@@ -207,3 +207,12 @@ def test_the_sensitivity_says_to_round_a_bricks_front_and_foretells_the_drag_of_
     foretold = (slopes[mesh.faces].mean(1) * moves * mesh.area_faces).sum()
     wide, slim = (run(body_of(b=box((4, 1.8 * k, 1.4))), ground=False).report.drag for k in (1.1, 0.9))
     assert foretold == pytest.approx((wide - slim) / 0.2, rel=0.4)
+
+
+@pytest.mark.parametrize(("sides", "least", "most"), [((2, 0.008, 0.008), 1.0, 8.0), ((0.008, 0.008, 2), 1.0, 3.0)])
+def test_a_rod_far_slimmer_than_any_in_training_gets_a_possible_flow(sides, least, most):
+    """Along the wind, a plate's friction gives it a Cd of 3 and its ends one of 1. Across it, Cd is about 2."""
+    result = run(body_of(rod=box(sides)), ground=False)
+    assert least < result.report.cd < most
+    assert -4 < result.fields["cp"].min() < result.fields["cp"].max() < 1.3
+    assert result.report.doubts

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from fairform.core.delivery.lattice import Lattice
+from fairform.core.delivery.lattice import Grain, Lattice
 
-LATTICE = Lattice.over([1.0, 0.6, 0.8], (False, True, False), 900)
+LATTICE = Lattice.over([1.0, 0.6, 0.8], (False, True, False), 900, Grain())
 RANDOM = torch.Generator().manual_seed(0)
 COEFFICIENTS = torch.randn(LATTICE.size, generator=RANDOM).double() * 0.01
 POINTS = (torch.rand(200, 3, generator=RANDOM).double() - 0.5) * 0.59

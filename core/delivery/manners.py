@@ -1,0 +1,42 @@
+"""How the warp goes about each goal."""
+
+import math
+from dataclasses import dataclass
+
+from .fitting import Fairness
+from .lattice import Grain
+
+
+@dataclass(frozen=True)
+class Manner:
+    fairness: Fairness
+    volumes: tuple[float, float] = (0.0, math.inf)  # the least and the most, over the original's
+    full: bool = False  # whether each step takes the most, since material always helps
+    stretches: tuple[float, float] = (0.3, 2.5)  # the least and most length that any direction in the object keeps
+    thickening: float = 2.5  # and the most behind the skin
+    turning: float = 0.17  # of the skin, about 10°: past this, objects stop looking like themselves
+    reach: float = 0.35  # of the depth behind a point, in one cycle
+    anchor: float = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
+    grain: Grain = Grain()  # noqa: RUF009 - frozen
+    depth: float | None = None  # of the length: if given, all the skin moves alike, whatever lies behind it
+
+
+MANNERS = {
+    # Faces stay nearly parallel to themselves. With more swelling, wheels would grow into stilts.
+    "volume": Manner(Fairness(tilt=35, bend=7, uneven=1, stride=10, rim=0.3, shear=0.5), thickening=1.1),
+    # Members may taper, but hardly curve.
+    "compliance": Manner(
+        Fairness(tilt=10, bend=5, uneven=0.03, stride=3, rim=0.6, shear=0.1), volumes=(0, 1), full=True
+    ),
+    # Panels must curve, which takes as fine a lattice across each axis as along it.
+    "drag": Manner(
+        Fairness(tilt=0.3, bend=0.01, uneven=0.03, stride=3, rim=1, shear=0.3, squash=1, stretch=0.3, kink=3e-3),
+        volumes=(0.952, 1.15),
+        stretches=(0.5, 1.6),
+        turning=0.2,
+        reach=0.7,
+        anchor=0.25,
+        grain=Grain(1, 20),
+        depth=0.05,
+    ),
+}

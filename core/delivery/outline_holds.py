@@ -1,0 +1,71 @@
+"""What the warp must leave alone when it sculpts the outline for the wind, so that a car stays a car."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..geometry.subject import Subject
+from ..geometry.symmetry import mirror_planes, round_axes
+from ..geometry.wheels import on_wheels
+from ..protocol.settings import OptimizeSettings
+from .holds import FIRM, ROUNDNESS, TOUCHING, Holds, Pins, box_walls, pin
+
+WHEELS = 1e5  # the weight of their pins
+LEVEL, WAIST = 20.0, 0.5  # the weight that keeps bumpers from arching, and the share of the height that it acts on
+PLATEAU = 0.15  # the outermost share of the surface that faces a wall: a roof, and not only its aerial
+FLAT = 0.01  # of the length: what is this near the plateau belongs to it
+MIDDLES = 0.3, 0.08  # the share of a plateau that is held: beside the wind, and facing it or the wake
+ALONG = 0.7  # the cosine within which a direction is the wind's
+
+
+def _middle(points: Tensor, share: float) -> Tensor:
+    """Indices of the points nearest to the middle of their extent along each axis."""
+    offsets = (points - points.mean(0)) / points.std(0, correction=0).clamp(min=0.1 * float(points.std(correction=0)))
+    return offsets.nan_to_num().norm(dim=1).argsort()[: int(share * len(points)) + 1]
+
+
+def _crown(subject: Subject, wall: Tensor, body: Tensor, share: float) -> Tensor:
+    """Indices of the skin that keeps the body's size in one direction, while the edges around it may be rounded."""
+    skin = subject.skin
+    facing = (body & (skin.normals @ wall > 0.5)).nonzero()[:, 0]
+    if not len(facing):
+        return facing
+    height = skin.points[facing] @ wall
+    plateau = facing[height >= height.quantile(1 - PLATEAU) - FLAT * subject.length]
+    return plateau[_middle(skin.points[plateau] - (skin.points[plateau] @ wall)[:, None] * wall, share)]
+
+
+def find_outline_holds(subject: Subject, wind: Tensor, wetted: Tensor, settings: OptimizeSettings) -> Holds:
+    """`wind` (3,) is along the subject's axes, and `wetted` (S,) says which of the skin the air reaches."""
+    skin, vertices, up = subject.skin, subject.solid.modelled, subject.up
+    eye, standing = torch.eye(3).to(up), settings.ground and settings.clearance == 0
+    along = eye[(wind - (wind @ up) * up).abs().argmax()]
+    along = F.normalize(along - (along @ up) * up, dim=0)
+    wheels = on_wheels(skin, along, up) if standing else torch.zeros_like(wetted)
+    height = skin.points @ up
+    feet = (height < height.min() + TOUCHING * subject.grid.spacing) & standing
+    sets = [pin(skin.points[wheels], axis, WHEELS) for axis in eye] + [pin(skin.points[feet], up, FIRM)]
+
+    walls = box_walls(subject, settings.ground, settings.keep_size)
+    body, insets = wetted & ~wheels, walls.new_zeros(len(walls))
+    for number, wall in enumerate(walls):
+        crown = _crown(subject, wall, body, MIDDLES[bool((wall @ wind).abs() > ALONG)])
+        reach = vertices @ wall
+        tips = vertices[reach > reach.max() - 1e-4 * subject.length]
+        sets.append(pin(skin.points[crown], wall, FIRM))
+        if not len(crown) or reach.max() - (skin.points[crown] @ wall).max() > 1e-3 * subject.length:
+            sets.append(pin(tips[_middle(tips, 0)], wall, FIRM))
+        if wall @ up < -0.999 and wheels.any() and body.any():  # the clearance under the body
+            insets[number] = (height[body & (skin.normals @ up < -0.5)].quantile(0.02) - height.min()).nan_to_num()
+
+    # Fore and aft must differ, and so must top and bottom over the ground.
+    free = [index == (wind.abs()).argmax() or (settings.ground and abs(up[index]) > 0.5) for index in range(3)]
+    x, y, z = (
+        settings.keep_symmetry and has and not lost for has, lost in zip(mirror_planes(subject), free, strict=True)
+    )
+    for axis, around in round_axes(subject) if settings.keep_symmetry else ():
+        if (axis @ wind).abs() > ALONG:
+            sets.append(pin(skin.points, around, ROUNDNESS))
+    low = body & (height < torch.lerp(height.min(), height.max(), WAIST))
+    level = (pin(skin.points[low], up, LEVEL), torch.linalg.cross(up, along)) if wheels.any() else None
+    return Holds(Pins.joined(sets), wheels | feet | ~wetted, walls, (x, y, z), False, insets, bool(wheels.any()), level)

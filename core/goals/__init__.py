@@ -1,0 +1,1 @@
+"""What the driver is told by each goal: its objective, what must stay, and how a result is judged."""

@@ -1,0 +1,68 @@
+"""What the driver may ask of a goal."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from ..delivery.holds import Holds
+from ..delivery.warp import Warp
+from ..geometry.mesh import Mesh
+from ..geometry.refinement import Refinement
+from ..geometry.shape import Shape
+from ..geometry.subject import Subject
+from ..methods.problem import Design
+from ..objectives.objective import Objective
+from ..protocol.events import Event
+from ..protocol.materials import MATERIALS
+from ..protocol.report import Figures
+from ..protocol.settings import OptimizeSettings
+
+Value = TypeVar("Value")
+Telling = Generator[Event, None, Value]  # yields news on the way to a value
+
+
+class Ending(Enum):
+    MET = auto()
+    SETTLED = auto()
+    STOPPED = auto()
+    OUT_OF_CYCLES = auto()
+
+
+# From a design, the objective's target and the most cycles, to the design at which the method ends
+Search = Callable[[Design, float, int], Telling[tuple[Design, Ending]]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    original: Figures
+    optimized: Figures
+    user: Refinement  # the delivered mesh, with the further vertices that its colours need
+    fields: dict[str, np.ndarray]
+    limit: str  # what would have kept the run from its target, as the end of a sentence
+    assumptions: tuple[str, ...]
+    warnings: tuple[str, ...]
+    after_range: tuple[float, float] | None = None  # if the figures are estimates
+
+
+class Goal(Protocol):
+    @property
+    def objective(self) -> Objective: ...
+
+    @property
+    def holds(self) -> Holds: ...
+
+    def pursue(self, warp: Warp, search: Search) -> Telling[Outcome]:
+        """Search, hand the result over, and measure it."""
+        ...
+
+    def colours(self, vertices: np.ndarray) -> np.ndarray | None:
+        """Cp (V,) at these points of the shape that was measured last, if the goal knows it."""
+        ...
+
+
+def bulk(mesh: Mesh, shape: Shape, subject: Subject, settings: OptimizeSettings) -> Figures:
+    x, y, z = np.ptp(subject.to_world(mesh.vertices[mesh.faces.unique()]), axis=0).tolist()
+    return Figures((x, y, z), shape.volume, shape.volume * MATERIALS[settings.material].density)

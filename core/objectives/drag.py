@@ -1,0 +1,78 @@
+"""The drag force that the flow model expects, with a price on whatever could fool it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from ..aero.familiarity import distance
+from ..aero.intake import Intake, wet
+from ..aero.model import FlowModel
+from ..aero.sensitivity import DRAG, LIFT, Response, respond
+from ..geometry.mesh import Mesh
+from ..geometry.shape import Shape
+from ..geometry.skin import Skin
+from ..geometry.subject import Subject
+from ..tunnel.survey import quick_survey
+from .objective import Guard, Measurement
+
+DRAWS = 3
+SCATTER = 0.04  # of the drag: the most by which chance parts two means of so many draws
+DOUBT_SLACK = 1.15  # times the original's doubt: beyond this, a rise counts as drag
+STRANGE_SLACK = 1.25  # times the strangeness that the model is known to cope with, or the original's
+LIFT_PRICE = 0.5  # the drag that a lack of lift counts as, and so a step that restores lift may add
+
+
+@dataclass
+class Drag:
+    model: FlowModel
+    subject: Subject
+    intake: Intake  # of the original
+    pressure: float  # Pa, dynamic
+    seed: int
+    lift_sign: int = 0  # of the lift that is kept
+    first: Response | None = None  # of the original shape, which is the first to be measured
+    latest: tuple[Skin, Response] | None = None
+    refusals: int = 0  # of shapes that were too strange or too doubtful
+    keeps_mass = False
+    noise = 1.0
+
+    def in_tunnel(self, points: Tensor, vectors: bool = False) -> Tensor:
+        """From the subject's frame to the scene's."""
+        scene, points = self.intake.scene, (points @ self.subject.axes).cpu()
+        if vectors:
+            return points @ torch.from_numpy(scene.axes).T
+        return torch.from_numpy(scene.from_world((points + self.subject.centre.cpu()).numpy()))
+
+    def wetted(self, skin: Skin) -> Tensor:
+        """(S,) which of the original's skin the air reaches."""
+        scene, normals = self.intake.scene, self.in_tunnel(skin.normals, vectors=True).numpy()
+        distances, near = scene.tree.query(self.in_tunnel(skin.points).numpy(), 4)
+        alike = (scene.skin.normals.numpy()[near] * normals[:, None]).sum(2) > 0
+        close = distances < 2 * float(scene.skin.areas.mean()) ** 0.5
+        return torch.from_numpy((alike & close).any(1)).to(skin.points.device)
+
+    def respond(self, shape: Shape) -> Response:
+        cloud, scene = self.intake.cloud, self.intake.scene
+        solid = replace(scene.solid, mesh=Mesh(self.in_tunnel(shape.mesh.vertices), shape.mesh.faces.cpu()))
+        wetted = wet(quick_survey(solid).skin, cloud.ground, cloud.half)
+        cloud = replace(cloud, area=wetted.area * (1 + cloud.half)).to(self.model.known.device)
+        at = Skin(self.in_tunnel(shape.skin.points), self.in_tunnel(shape.skin.normals, True), shape.skin.areas)
+        self.seed += 1
+        axes = (DRAG, LIFT) if self.lift_sign else (DRAG,)
+        self.latest = wetted, respond(self.model.network, cloud, wetted, at, axes, DRAWS, self.seed)
+        return self.latest[1]
+
+    def measure(self, shape: Shape) -> Measurement:
+        now, length = self.respond(shape), self.intake.scene.length
+        self.first = first = self.first or now
+        newtons, slopes = self.pressure * length**2, now.slopes.to(shape.skin.areas) * self.pressure / length
+        drag, guards = float(now.forces[0]) + max(now.doubt - DOUBT_SLACK * first.doubt, 0), ()
+        if self.lift_sign:
+            spare = self.lift_sign * float(now.forces[1] - first.forces[1])
+            drag, guards = drag + LIFT_PRICE * max(-spare, 0), (Guard(self.lift_sign * slopes[1], spare * newtons),)
+        strangeness, usual = (distance(each.traits, self.model.known) for each in (now, first))
+        if strangeness > STRANGE_SLACK * max(usual, self.model.experience.reach):
+            drag, self.refusals = math.inf, self.refusals + 1
+        return Measurement(drag * newtons, slopes[0], guards, SCATTER * float(now.forces[0]) * newtons)

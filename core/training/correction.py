@@ -1,0 +1,28 @@
+"""A few steps that bring the flow model in line with simulations of one body, as it changes."""
+
+import torch
+from torch import Tensor
+
+from ..aero.network import Network
+from .aero_examples import Example
+from .aero_losses import Weights, aero_loss
+from .trainer import Schedule, fit
+
+SCHEDULE = Schedule("correction", steps=24, rate=4e-4, bfloat16=False)
+WEIGHTS = Weights(drag=0.1, physics=0, variation=0)
+
+
+def correct(network: Network, examples: list[Example], seed: int) -> None:
+    """Each step sees the last example beside an earlier one, so that the model learns how they differ."""
+    if not examples:
+        return
+
+    def loss(progress: float) -> Tensor:
+        earlier = [examples[int(torch.randint(len(examples) - 1, ()))]] if len(examples) > 1 else []
+        return aero_loss(network, [examples[-1], *earlier], WEIGHTS, progress)
+
+    device = examples[0].surface.device
+    with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
+        torch.manual_seed(seed)
+        for _ in fit(network, loss, SCHEDULE, None):
+            pass

@@ -1,0 +1,143 @@
+"""Less Drag, judged by the mesh that comes back."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+from scipy.spatial import KDTree
+from trimesh.creation import box, cylinder
+
+from fairform.core.aero.model import load_model
+from fairform.core.goals import verified_drag
+from fairform.core.objectives import drag
+from fairform.core.optimization import optimize
+from fairform.core.prediction import predict
+from fairform.core.protocol.body import Body
+from fairform.core.protocol.events import Frame
+from fairform.core.protocol.settings import OptimizeSettings, PredictSettings
+from fairform.core.shapes.catalogue import generate
+from fairform.core.tunnel.layout import QUALITIES
+from fairform.core.tunnel.scene import set_scene
+from fairform.core.tunnel.simulation import simulate
+
+from .test_optimization import rest_positions, volume_of
+
+HULL = box(bounds=[(-2, -0.85, 0.25), (2, 0.85, 1.7)])
+WHEELS = [
+    cylinder(0.35, segment=[(x, y - 0.12, 0.35), (x, y + 0.12, 0.35)], sections=24)
+    for x in (-1.2, 1.2)
+    for y in (-0.8, 0.8)
+]
+VAN = trimesh.util.concatenate([*WHEELS, HULL])
+AIR = {"wind": "+x"}
+
+
+def body_of(mesh):
+    return Body(np.array(mesh.vertices), np.array(mesh.faces))
+
+
+def events(mesh, stop=lambda: False, **settings):
+    asked = {"goal": "drag", "reduce": 0.3, "resolution": 40, "device": "cpu"} | AIR | settings
+    return list(optimize(body_of(mesh), OptimizeSettings(**asked), stop))
+
+
+@cache
+def van():
+    return events(VAN)
+
+
+def test_a_van_loses_the_drag_asked_for_as_predict_finds_it():
+    result = van()[-1]
+    report, bodies = result.report, (body_of(VAN), Body(result.positions, result.faces))
+    before, after = (list(predict(body, PredictSettings(**AIR)))[-1].report.drag for body in bodies)
+    assert report.reached
+    assert (report.before, report.after) == pytest.approx((before, after), rel=0.04)
+    assert report.after_range[0] < report.after < report.after_range[1] < report.before
+    assert "estimate" in report.assumptions[0]
+    assert result.fields["cp"].shape == (len(result.positions),)
+
+
+def test_the_van_keeps_its_wheels_size_headroom_clearance_volume_and_symmetry():
+    result = van()[-1]
+    rest, moved = rest_positions(VAN, result), result.positions
+    wheels = np.arange(sum(len(wheel.vertices) for wheel in WHEELS))
+    assert np.linalg.norm(moved[wheels] - rest[wheels], axis=1).max() < 0.01
+    assert np.abs(np.array([moved.min(0), moved.max(0)]) - VAN.bounds).max() < 0.01
+    shape = trimesh.Trimesh(moved, result.faces[result.origins >= len(VAN.faces) - len(HULL.faces)], process=False)
+    hull = shape.vertices[np.unique(shape.faces)]
+    assert hull[:, 2].min() > 0.24
+    assert shape.area_faces[shape.triangles_center[:, 2] > 1.68].sum() > 0.25 * 4 * 1.7
+    assert 0.95 <= volume_of(moved, result.faces) / volume_of(VAN.vertices, VAN.faces) < 1.16
+    corners = moved[len(wheels) : len(VAN.vertices)]
+    assert KDTree(corners).query(corners * (1, -1, 1))[0].max() < 1e-6
+
+
+def test_frames_show_high_pressure_at_the_front_as_the_drag_falls():
+    frames = [event for event in van() if isinstance(event, Frame)]
+    assert frames[-1].ratio < frames[0].ratio == 1
+    assert frames[-1].cp.shape == (len(VAN.vertices),)
+    assert frames[-1].cp.min() < -0.1
+
+
+def test_a_turned_van_in_a_turned_wind_gains_as_much():
+    turned = VAN.copy().apply_transform(trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0)))
+    turned.apply_transform(trimesh.transformations.rotation_matrix(np.radians(25), (0, 1, 0))).apply_translation(
+        [9, 5, 1]
+    )
+    result = events(turned, up="-y", yaw=-25)[-1]
+    assert result.report.before == pytest.approx(van()[-1].report.before, rel=0.03)
+    assert result.report.reached
+    assert "the wheels" in " ".join(result.report.assumptions)
+
+
+def test_a_wing_keeps_its_lift_and_is_told_that_it_cannot_lose_so_much():
+    report = events(generate(3, "wing"), ground=False, pitch=6, reduce=0.8)[-1].report
+    assert report.optimized.lift > 0.96 * report.original.lift > 0
+    assert report.after <= report.before
+    assert not report.reached
+    assert "short of the 80% cut" in report.limit
+    assert "the lift" in " ".join(report.assumptions)
+
+
+def test_no_step_is_taken_off_familiar_ground(monkeypatch):
+    monkeypatch.setattr(drag, "STRANGE_SLACK", 1.0)
+    distances = iter([0.1, 0.1, *[9.0, 0.1] * 20])
+    monkeypatch.setattr(drag, "distance", lambda *_: next(distances))
+    result = events(VAN)[-1]
+    assert result.positions[: len(VAN.vertices)] == pytest.approx(VAN.vertices)
+    assert "knows too little" in result.report.limit
+
+
+@pytest.fixture
+def coarse(tiny, monkeypatch):
+    monkeypatch.setattr(verified_drag, "QUALITIES", QUALITIES | {"quick": replace(tiny, most_iterations=150)})
+    monkeypatch.setattr(verified_drag, "ROUNDS", 1)
+    return verified_drag.QUALITIES["quick"]
+
+
+def test_a_verified_run_reports_simulated_drag_and_leaves_the_shipped_model_alone(coarse):
+    network = load_model("shipped", torch.device("cpu")).network
+    weights = torch.nn.utils.parameters_to_vector(network.parameters()).clone()
+    result = events(VAN, verified=True)[-1]
+    report, settings = result.report, OptimizeSettings(**AIR)
+    first = simulate(set_scene(body_of(VAN), settings), coarse)
+    second = simulate(set_scene(Body(result.positions, result.faces), settings, first.scene), coarse, like=first.layout)
+    assert report.after_range is None
+    assert report.after / report.before == pytest.approx(second.loads.force[0] / first.loads.force[0], abs=0.05)
+    assert report.after < 0.9 * report.before
+    assert torch.equal(weights, torch.nn.utils.parameters_to_vector(network.parameters()))
+
+
+def test_a_gain_that_the_simulation_denies_is_not_kept(coarse, monkeypatch):
+    def denying(self, body, stage):
+        yield from ()
+        report = self.original.report
+        return replace(self.original, report=replace(report, drag=report.drag * (1 + (body is not self.original.body))))
+
+    monkeypatch.setattr(verified_drag.VerifiedDragGoal, "_simulate", denying)
+    result = events(VAN, verified=True)[-1]
+    assert result.positions[: len(VAN.vertices)] == pytest.approx(VAN.vertices)
+    assert (result.report.after, result.report.reached) == (result.report.before, False)
