@@ -1,4 +1,4 @@
-"""Install the extension into the bpy wheel, optimize three objects, predict the air on a car, and render them.
+"""Install the extension into the bpy wheel, optimize four objects, predict the air on a car, and render them.
 
 python blender_addon/demo.py ZIP OUTPUT_FOLDER
 """
@@ -12,10 +12,11 @@ import tempfile
 from pathlib import Path
 
 EXTENSION = "bl_ext.user_default.fairform"
-WRITE_CAR = """
+WRITE_CARS = """
 import sys, numpy
 from fairform.core.shapes.cars import car
-car(numpy.random.default_rng(0)).export(sys.argv[1])
+for seed, path in zip((0, 2), sys.argv[1:]):
+    car(numpy.random.default_rng(seed)).export(path)
 """
 
 
@@ -27,7 +28,9 @@ def main() -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         subprocess.run([sys.executable, "-m", "fairform.core.shapes.examples", scratch], check=True)
-        subprocess.run([sys.executable, "-c", WRITE_CAR, Path(scratch, "car.ply")], check=True)
+        subprocess.run(
+            [sys.executable, "-c", WRITE_CARS, *(Path(scratch, name) for name in ("car.ply", "boxy.ply"))], check=True
+        )
         os.environ["BLENDER_USER_RESOURCES"] = scratch
         import bpy  # which reads that variable as it is imported
 
@@ -35,7 +38,7 @@ def main() -> None:
             filepath=str(arguments.extension.absolute()), repo="user_default", enable_on_install=True
         )
         try:
-            for name in ("showcase", "air_showcase"):
+            for name in ("drag_showcase", "showcase", "air_showcase"):
                 showcase = importlib.import_module(f"{EXTENSION}.blender_addon.{name}")
                 showcase.run(Path(scratch), arguments.output.absolute())
         finally:

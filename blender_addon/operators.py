@@ -9,7 +9,7 @@ from ..core.protocol.client import ServerError, installed_server
 from ..core.protocol.discovery import shared_address_file
 from ..core.protocol.errors import NO_SERVER, RefusalError
 from ..core.protocol.report import FlowReport, Report
-from ..core.protocol.settings import OptimizeSettings, Settings
+from ..core.protocol.settings import OptimizeSettings, Settings, refuse_idle
 from . import live, properties, results, runs, selection, summary
 from .drawing import redraw_sidebars
 
@@ -119,9 +119,12 @@ class Job(bpy.types.Operator):
         """An argument that is left out takes the panel's value."""
         lead = selection.sources(context)[0]
         given = {name: getattr(self, name) for name in self.__annotations__ if self.properties.is_property_set(name)}
+        goal = given.get("goal", context.scene.fairform.goal).lower() if self.settings_type is OptimizeSettings else ""
+        if goal:
+            refuse_idle(goal, given)
         if "wind" in given:  # the panel's Flip corrects the panel's wind, and no other
             given.setdefault("flip", False)
-        if self.settings_type is OptimizeSettings and given.get("goal", context.scene.fairform.goal) == "DRAG":
+        if goal == "drag":
             given = {name: getattr(context.scene.fairform_air, name) for name in properties.AIR_NAMES} | given
         settings = properties.read_settings(self.settings_type, getattr(context.scene, self.panel_settings), given)
         support, load = given.get("support", lead.fairform_support), given.get("load", lead.fairform_load)

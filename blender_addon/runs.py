@@ -76,7 +76,7 @@ def start(
     with _cancelled_on_error():
         copying.show_copy(context, sources, _label(settings))
         parts = [Part.of(copy) for copy in _meshes()]
-        groups = (support, load) if isinstance(settings, OptimizeSettings) else ("", "")  # a flow only hands them on
+        groups = ("", "") if getattr(settings, "goal", "drag") == "drag" else (support, load)  # air only hands them on
         body = scene_in.read_body(_meshes(), parts, copying.part_names(), *groups)
         if real_length:
             corners = measuring.surface_corners(body.vertices, body.faces)

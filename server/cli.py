@@ -9,7 +9,7 @@ import typer
 
 from ..core.corpus.order import Order
 from ..core.protocol.errors import RefusalError, ServerError
-from ..core.protocol.settings import OptimizeSettings, PredictSettings, VerifySettings
+from ..core.protocol.settings import OptimizeSettings, PredictSettings, VerifySettings, refuse_idle
 from .options import typed, with_settings
 from .training_cli import train
 
@@ -58,7 +58,9 @@ def optimize(
     from .file_job import Outputs, Placement, optimize_file
 
     placement = Placement(unit, length, support_box, load_box)
-    optimize_file(source, Outputs(output, report), placement, OptimizeSettings(**typed(settings, source)))
+    asked = OptimizeSettings(**typed(settings, source))
+    refuse_idle(asked.goal, typed(settings | {"support_box": support_box, "load_box": load_box}))
+    optimize_file(source, Outputs(output, report), placement, asked)
 
 
 @app.command()

@@ -39,9 +39,8 @@ def find_outline_holds(subject: Subject, wind: Tensor, wetted: Tensor, settings:
     """`wind` (3,) is along the subject's axes, and `wetted` (S,) says which of the skin the air reaches."""
     skin, vertices, up = subject.skin, subject.solid.modelled, subject.up
     eye, standing = torch.eye(3).to(up), settings.ground and settings.clearance == 0
-    along = eye[(wind - (wind @ up) * up).abs().argmax()]
-    along = F.normalize(along - (along @ up) * up, dim=0)
-    wheels = on_wheels(skin, along, up) if standing else torch.zeros_like(wetted)
+    levels = [F.normalize(axis - (axis @ up) * up, dim=0) for axis in eye[up.abs().argsort()[:2]]]
+    along, wheels = max(((axis, on_wheels(skin, axis, up)) for axis in levels), key=lambda pair: int(pair[1].sum()))
     height = skin.points @ up
     feet = (height < height.min() + TOUCHING * subject.grid.spacing) & standing
     sets = [pin(skin.points[wheels], axis, WHEELS) for axis in eye] + [pin(skin.points[feet], up, FIRM)]

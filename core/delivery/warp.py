@@ -96,7 +96,8 @@ class Warp:
             room = max(most - (so_far := self.turning(shape)), 0) / max(turned - so_far, 1e-9)
             result = self._shape(shape.state.lerp(result.state, room)) if room > 0.02 else shape
         change = self.bounded(result.volume) - result.volume  # the step's second order
-        return self.resize(result, change) if abs(change) > MASS_TOLERANCE * self.start.volume else result
+        result = self.resize(result, change) if abs(change) > MASS_TOLERANCE * self.start.volume else result
+        return result if result.volume > 0.99 * self.floor else shape  # a sheet that shrinks cannot be made up for
 
     def bounded(self, volume: float) -> float:
         """The nearest volume that is allowed."""

@@ -29,11 +29,12 @@ def _radius(outline: np.ndarray, sloping: np.ndarray, length: float, spacing: fl
     if (near & sloping).sum() <= TREAD * near.sum():
         return None
     circles = (x * x + z * z)[near & sloping] / (2 * z[near & sloping])  # through the foot and each point of the tread
-    return float(filled[-1] * min(np.quantile(circles, 0.75), 1))
+    both_ways = min((x[near & sloping] * side > 0).mean() for side in (1, -1)) > 0.1
+    return float(filled[-1] * min(np.quantile(circles, 0.75), 1)) if both_ways else None
 
 
 def on_wheels(skin: Skin, along: Tensor, up: Tensor) -> Tensor:
-    """(S,) which points lie on wheels that stand on the ground, and roll along this level direction."""
+    """(S,) the points on wheels that are lowest, and roll along this level direction. One is a belly."""
     axes = torch.stack([along, torch.linalg.cross(up, along), up]).T
     (x, y, z), (ahead, _, upward) = ((values @ axes).cpu().numpy().T for values in (skin.points, skin.normals))
     sloping, length, spacing = (np.abs(ahead) > 0.25) & (upward < -0.25), np.ptp(x), float(skin.areas.mean()) ** 0.5
@@ -43,11 +44,11 @@ def on_wheels(skin: Skin, along: Tensor, up: Tensor) -> Tensor:
     marks[cells] = True
     labels = np.zeros(marks.shape, dtype=np.int32)
     ndimage.label(marks, np.ones((3, 3)), output=labels)
-    found = np.zeros(len(x), dtype=bool)
+    found, count = np.zeros(len(x), dtype=bool), 0
     for patch in (low[labels[cells] == label] for label in range(1, labels.max() + 1)):
         outline = np.c_[x - x[patch].mean(), z - z[patch].min()]
         beside = np.abs(y - y[patch].mean()) - np.ptp(y[patch]) / 2
         if radius := _radius(outline[beside < spacing], sloping[beside < spacing], length, spacing):
             within = np.hypot(outline[:, 0], outline[:, 1] - radius) < (1 + 1.5 * OUT_OF_ROUND) * radius
-            found |= within & (beside < BULGE * radius)
-    return torch.from_numpy(found).to(skin.points.device)
+            found, count = found | (within & (beside < BULGE * radius)), count + 1
+    return torch.from_numpy(found & (count > 1)).to(skin.points.device)

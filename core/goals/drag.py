@@ -24,7 +24,7 @@ from ..protocol.events import Progress
 from ..protocol.report import Figures, FlowReport, sentences
 from ..protocol.settings import OptimizeSettings
 from ..tunnel.painting import paint
-from ..tunnel.results import dynamic_pressure, flow_report
+from ..tunnel.results import INCOMPRESSIBLE, dynamic_pressure, flow_report
 from ..tunnel.scene import Scene
 from ..tunnel.wall import Wall
 from .explanations import ENDINGS, folded_faces, held, kept_symmetry
@@ -33,6 +33,8 @@ from .goal import Ending, Outcome, Search, Telling, bulk
 MOST_CYCLES = 12
 MARGIN = 0.975  # of the target: the result is measured anew, with other samples
 NOTABLE_LIFT = 0.1  # as a coefficient: less is an accident of the shape, and within the model's error
+SHARES = 1, 0.75, 0.5, 0.25  # of the way to the optimum, tried until the delivered mesh keeps all that it must
+LEAST_VOLUME, SIZE_SLACK = 0.95, 0.005  # of the original's volume, and of its length
 NEAR = 8  # dense points that give a vertex its colour during the run
 
 
@@ -61,8 +63,8 @@ class DragGoal:
         self.holds = find_outline_holds(subject, wind, self.objective.wetted(subject.skin), settings)
 
     def keep_lift(self, report: FlowReport) -> None:
-        """That of whatever flies, and the downforce of whatever stands."""
-        flies = not self.settings.ground or self.settings.clearance > 0
+        """Any downforce, and the lift of what is off the ground or has more lift than drag."""
+        flies = not self.settings.ground or self.settings.clearance > 0 or report.lift > report.drag
         self.objective.lift_sign = -(report.cl < -NOTABLE_LIFT) + (flies and report.cl > NOTABLE_LIFT)
 
     def colours(self, vertices: np.ndarray) -> np.ndarray | None:
@@ -75,8 +77,14 @@ class DragGoal:
         return response.cp.numpy()[tree.query(points, NEAR, eps=1, workers=torch.get_num_threads())[1]].mean(1)
 
     def body_of(self, delivered: Delivered) -> Body:
-        seen = self.subject.seen(delivered.user.mesh, delivered.user.origins)
-        return Body(self.subject.to_world(seen.vertices), seen.faces.cpu().numpy())
+        """Faces that had no area still have none, and keep their numbers for the painting."""
+        mesh, had_area = delivered.user.mesh, self.subject.surface[delivered.user.origins, None]
+        return Body(self.subject.to_world(mesh.vertices), mesh.faces.where(had_area, mesh.faces[:, :1]).cpu().numpy())
+
+    def keeps_bulk(self, warp: Warp, delivered: Delivered) -> bool:
+        shrinkage = (warp.start.mesh.bounds - delivered.shape.mesh.bounds).diff(dim=0).max() / self.subject.length
+        shrunk = self.settings.keep_size and bool(shrinkage > SIZE_SLACK)
+        return not shrunk and delivered.shape.volume >= LEAST_VOLUME * warp.start.volume
 
     def _predicted(self, body: Body, intake: Intake) -> tuple[Judged, Flow]:
         """As Predict would find it."""
@@ -91,12 +99,19 @@ class DragGoal:
         target = MARGIN * (1 - self.settings.reduce) * design.measurement.value
         design, ending = yield from search(design, target, MOST_CYCLES)
         yield Progress("Measuring the result", self.where)
-        body = self.body_of(delivered := hand_over(warp, design.shape, None))
-        result, flow = self._predicted(body, take_in(body, self.settings, like=self.original.scene))
-        if result.report.drag >= self.original.report.drag:
-            delivered, result, flow = hand_over(warp, warp.start, None), self.original, self.first_flow
-        outcome, drag = self.outcome(warp, delivered, self.original, result, ending), result.report.drag
-        reach = abs(drag) * flow.uncertainty(self.settings.seed).drag
+        before, limit = self.original.report, self.limit(ending)
+        for share in SHARES if design.shape is not warp.start else ():
+            delivered = hand_over(warp, warp.shortened(design.shape, share) if share < 1 else design.shape, None)
+            body = self.body_of(delivered)
+            result, flow = self._predicted(body, take_in(body, self.settings, like=self.original.scene))
+            lacks_lift = self.objective.lacks_lift(before.lift, result.report.lift, slacks=1.5)
+            if self.keeps_bulk(warp, delivered) and not lacks_lift and 0 < result.report.drag < before.drag:
+                reach = result.report.drag * flow.uncertainty(self.settings.seed).drag
+                break
+            limit = self.limit(Ending.SETTLED)
+        else:
+            delivered, result, flow, reach = hand_over(warp, warp.start, None), self.original, self.first_flow, 0
+        outcome, drag = self.outcome(warp, delivered, self.original, result, limit), result.report.drag
         estimate = "The gain is an estimate by a trained model, and no simulation: Verified checks it."
         return replace(
             outcome,
@@ -109,7 +124,7 @@ class DragGoal:
         figures = bulk(mesh, shape, self.subject, self.settings)
         return replace(figures, drag=air.drag, lift=air.lift, cd=air.cd, frontal_area=air.frontal_area)
 
-    def outcome(self, warp: Warp, delivered: Delivered, before: Judged, after: Judged, ending: Ending) -> Outcome:
+    def outcome(self, warp: Warp, delivered: Delivered, before: Judged, after: Judged, limit: str) -> Outcome:
         subject, settings, user = self.subject, self.settings, delivered.user
         whole = Body(subject.to_world(user.mesh.vertices), user.mesh.faces.cpu().numpy())
         painting = paint(after.scene, after.wall, whole, settings.keep_topology)
@@ -120,24 +135,30 @@ class DragGoal:
             user.origins.cpu()[shown.origins],
             shown.twins,
         )
-        lift = {1: "the lift", -1: "the downforce"}.get(self.objective.lift_sign, "")
-        others = {"the wheels and the clearance": self.holds.keeps_wheels, lift: bool(lift), "95% of the volume": True}
-        kept = held(self.holds, settings, others, "and")
         return Outcome(
             self._figures(Mesh(subject.vertices, subject.faces[subject.surface]), warp.start, before.report),
             self._figures(subject.seen(user.mesh, user.origins), delivered.shape, after.report),
             finer,
             {"cp": cp, "pressure": cp * dynamic_pressure(settings)},
-            self._limit(ending, kept),
-            sentences(*before.report.assumptions, f"It keeps {kept}.", kept_symmetry(self.holds)),
-            sentences(*before.report.warnings, folded_faces(delivered, settings)),
+            limit,
+            sentences(*before.report.assumptions, f"It keeps {self._kept()}.", kept_symmetry(self.holds)),
+            sentences(
+                *before.report.warnings,
+                *before.report.doubts,
+                settings.speed > INCOMPRESSIBLE and f"Above {INCOMPRESSIBLE:g} m/s air compresses, which is left out.",
+                folded_faces(delivered, settings),
+            ),
         )
 
-    def _limit(self, ending: Ending, kept: str) -> str:
+    def _kept(self) -> str:
+        lift, wheels = self.objective.kept_lift, self.holds.keeps_wheels
+        others = {"the wheels, the clearance": wheels, lift: bool(lift), f"{LEAST_VOLUME:.0%} of the volume": True}
+        return held(self.holds, self.settings, others, "and")
+
+    def limit(self, ending: Ending) -> str:
         if ending == Ending.MET:
             return "a second measurement of the result found a little more drag, so ask for a little more"
         if ending == Ending.STOPPED:
             return ENDINGS[ending]
-        if self.objective.refusals:
-            return "more would make a shape of which the model knows too little"
-        return ENDINGS.get(ending) or f"no more was found that has fair panels and keeps {kept}"
+        settled = f"no more was found that has fair panels and keeps {self._kept()}"
+        return self.objective.objection or ENDINGS.get(ending) or settled

@@ -1,4 +1,4 @@
-"""The drag force that the flow model expects, with a price on whatever could fool it."""
+"""The drag force that the flow model expects, with a price on its doubt, and a veto on strange shapes."""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.shape import Shape
 from ..geometry.skin import Skin
 from ..geometry.subject import Subject
+from ..protocol.errors import RefusalError
 from ..tunnel.survey import quick_survey
 from .objective import Guard, Measurement
 
@@ -21,7 +22,7 @@ DRAWS = 3
 SCATTER = 0.04  # of the drag: the most by which chance parts two means of so many draws
 DOUBT_SLACK = 1.15  # times the original's doubt: beyond this, a rise counts as drag
 STRANGE_SLACK = 1.25  # times the strangeness that the model is known to cope with, or the original's
-LIFT_PRICE = 0.5  # the drag that a lack of lift counts as, and so a step that restores lift may add
+LIFT_SLACK, CL_SLACK = 0.05, 0.03  # a share of the lift, and a coefficient: the scatter of its estimates
 
 
 @dataclass
@@ -34,9 +35,13 @@ class Drag:
     lift_sign: int = 0  # of the lift that is kept
     first: Response | None = None  # of the original shape, which is the first to be measured
     latest: tuple[Skin, Response] | None = None
-    refusals: int = 0  # of shapes that were too strange or too doubtful
+    objection: str | None = None  # why the latest shape was refused
     keeps_mass = False
     noise = 1.0
+
+    @property
+    def kept_lift(self) -> str:
+        return {1: "the lift", 0: "", -1: "the downforce"}[self.lift_sign]
 
     def in_tunnel(self, points: Tensor, vectors: bool = False) -> Tensor:
         """From the subject's frame to the scene's."""
@@ -64,15 +69,25 @@ class Drag:
         self.latest = wetted, respond(self.model.network, cloud, wetted, at, axes, DRAWS, self.seed)
         return self.latest[1]
 
+    def lacks_lift(self, before: float, after: float, slacks: float = 1.0) -> bool:
+        """From two lifts in newtons: whether more is lost than a second measurement might lose."""
+        scene = self.intake.scene
+        slack = LIFT_SLACK * abs(before) + CL_SLACK * self.pressure * scene.frontal_area * scene.length**2
+        return self.lift_sign * (before - after) > slacks * slack
+
     def measure(self, shape: Shape) -> Measurement:
         now, length = self.respond(shape), self.intake.scene.length
         self.first = first = self.first or now
         newtons, slopes = self.pressure * length**2, now.slopes.to(shape.skin.areas) * self.pressure / length
-        drag, guards = float(now.forces[0]) + max(now.doubt - DOUBT_SLACK * first.doubt, 0), ()
-        if self.lift_sign:
-            spare = self.lift_sign * float(now.forces[1] - first.forces[1])
-            drag, guards = drag + LIFT_PRICE * max(-spare, 0), (Guard(self.lift_sign * slopes[1], spare * newtons),)
+        (drag, *lift), (_, *first_lift) = ((each.forces * newtons).tolist() for each in (now, first))
+        if drag <= 0 and now is first:
+            raise RefusalError("The model finds no drag on this object to cut: check the wind and the up axis.")
         strangeness, usual = (distance(each.traits, self.model.known) for each in (now, first))
-        if strangeness > STRANGE_SLACK * max(usual, self.model.experience.reach):
-            drag, self.refusals = math.inf, self.refusals + 1
-        return Measurement(drag * newtons, slopes[0], guards, SCATTER * float(now.forces[0]) * newtons)
+        self.objection = None
+        if drag <= 0 or strangeness > STRANGE_SLACK * max(usual, self.model.experience.reach):
+            self.objection = "more would make a shape of which the model knows too little"
+        elif lift and self.lacks_lift(*first_lift, *lift):
+            self.objection = f"more would cost {self.kept_lift}"
+        guards = (Guard(self.lift_sign * slopes[1], self.lift_sign * (lift[0] - first_lift[0])),) if lift else ()
+        value = drag + newtons * max(now.doubt - DOUBT_SLACK * first.doubt, 0)
+        return Measurement(math.inf if self.objection else value, slopes[0], guards, SCATTER * drag)

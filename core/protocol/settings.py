@@ -1,5 +1,6 @@
 """Job settings, declared once. The panel, the operators, the command line and the HTTP schema follow this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -131,6 +132,14 @@ class PredictSettings(FlowSettings):
     device: str = setting("auto", DEVICE)
     seed: int = setting(0, SEED)
     sensitivity: bool = setting(False, Spec("Sensitivity", "Map where pushing or pulling the surface would cut drag"))
+
+
+def refuse_idle(goal: str, given: Iterable[str]) -> None:
+    """Refuse a setting that was given by name, but on which this goal does not depend."""
+    air = {*specs(FlowSettings), "model", "verified"} - {"up", "keep_topology"}
+    idle = {"force", "direction", "support", "load", "support_box", "load_box"} if goal == "drag" else air
+    for name in idle.intersection(given):
+        raise RefusalError(f"The goal {goal!r} does not depend on {name!r}: leave that out, or choose another goal.")
 
 
 def specs(settings: type) -> dict[str, Spec]:

@@ -1,5 +1,7 @@
 """A few steps that bring the flow model in line with simulations of one body, as it changes."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -8,11 +10,11 @@ from .aero_examples import Example
 from .aero_losses import Weights, aero_loss
 from .trainer import Schedule, fit
 
-SCHEDULE = Schedule("correction", steps=24, rate=4e-4, bfloat16=False)
+SCHEDULE = Schedule("correction", steps=24, rate=4e-4, bfloat16=False, brief=True)
 WEIGHTS = Weights(drag=0.1, physics=0, variation=0)
 
 
-def correct(network: Network, examples: list[Example], seed: int) -> None:
+def correct(network: Network, examples: list[Example], seed: int, stop: Callable[[], bool]) -> None:
     """Each step sees the last example beside an earlier one, so that the model learns how they differ."""
     if not examples:
         return
@@ -25,4 +27,5 @@ def correct(network: Network, examples: list[Example], seed: int) -> None:
     with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
         torch.manual_seed(seed)
         for _ in fit(network, loss, SCHEDULE, None):
-            pass
+            if stop():
+                break

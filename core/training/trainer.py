@@ -24,6 +24,7 @@ class Schedule:
     rate: float
     bfloat16: bool
     decay: float = 0.02  # of the wide weights, over the rate
+    brief: bool = False  # and so reported at every step
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def fit(
                 checkpoint,
             )
             saved = time.monotonic()
-        if step == steps or step % REPORT_EVERY == 0:
+        if schedule.brief or step == steps or step % REPORT_EVERY == 0:
             yield Status(schedule.stage, step, steps, float(mean_over_ranks(torch.stack(recent).mean())))
             recent = []
     model.eval()

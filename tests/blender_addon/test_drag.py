@@ -7,7 +7,18 @@ import pytest
 from fairform.core.protocol.colormap import cp_colors
 
 from .mock_session import cp
-from .scenes import add_box, add_dressed_box, box_corners, dress, optimize, shown, state, values, viewport_color
+from .scenes import (
+    add_box,
+    add_dressed_box,
+    assert_refused,
+    box_corners,
+    dress,
+    optimize,
+    shown,
+    state,
+    values,
+    viewport_color,
+)
 
 CORNERS = np.array(box_corners())
 
@@ -30,6 +41,13 @@ def test_the_air_panels_wind_counts_for_drag_alone_and_an_argument_overrides_it(
     assert (mock.settings.speed, mock.settings.up) == (30, "+z")
     optimize(goal="DRAG", speed=12)
     assert (mock.settings.wind, mock.settings.flip, mock.settings.speed, mock.settings.up) == ("-y", True, 12, "+x")
+
+
+def test_a_stale_group_does_not_matter_but_an_argument_of_another_goal_is_refused(mock):
+    add_box().fairform_support = "Gone"
+    assert_refused("'volume' does not depend on 'verified'", verified=True)
+    assert_refused("'drag' does not depend on 'force'", goal="DRAG", force=10)
+    assert optimize(goal="DRAG").fairform_support == "Gone"
 
 
 def test_the_result_has_a_shape_key_the_pressure_and_the_range_of_an_estimate(mock, addon):

@@ -95,11 +95,27 @@ def test_a_turned_van_in_a_turned_wind_gains_as_much():
 
 def test_a_wing_keeps_its_lift_and_is_told_that_it_cannot_lose_so_much():
     report = events(generate(3, "wing"), ground=False, pitch=6, reduce=0.8)[-1].report
-    assert report.optimized.lift > 0.96 * report.original.lift > 0
+    assert report.optimized.lift > 0.9 * report.original.lift > 0
     assert report.after <= report.before
     assert not report.reached
     assert "short of the 80% cut" in report.limit
     assert "the lift" in " ".join(report.assumptions)
+
+
+def test_wheels_are_kept_off_the_ground_too_and_a_face_without_area_spoils_no_colour():
+    mesh = trimesh.Trimesh(VAN.vertices, np.r_[[(0, 0, 1)] * 5, VAN.faces], process=False)
+    result = events(mesh, clearance=0.01, reduce=0.1)[-1]
+    assert result.positions[:50] == pytest.approx(VAN.vertices[:50], abs=0.01)
+    asked = PredictSettings(**AIR, clearance=0.01, keep_topology=True)
+    again = list(predict(Body(result.positions, result.faces), asked))[-1].fields["cp"]
+    assert np.quantile(np.abs(again - result.fields["cp"]), 0.98) < 0.1
+
+
+def test_a_sheet_cannot_gain_by_shrinking():
+    quad = trimesh.Trimesh([(0, -1, 0), (0, 1, 0), (0, 1, 2), (0, -1, 2)], [(0, 1, 2), (0, 2, 3)])
+    report = events(quad, resolution=24)[-1].report
+    assert report.optimized.volume >= 0.95 * report.original.volume
+    assert report.optimized.size[1:] == pytest.approx((2, 2), abs=0.015)
 
 
 def test_no_step_is_taken_off_familiar_ground(monkeypatch):
