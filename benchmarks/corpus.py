@@ -19,8 +19,10 @@ def main(folder: Path) -> None:
     print(f"{len(facts)} cases of {len({each.base for each in facts})} base shapes, {size / 1e6:.1f} MB")
     for name in ("group", "split", "half", "steady", "family"):
         print(name, Counter(getattr(each, name) for each in facts).most_common())
-    warped = [each for each in facts if each.warp]
+    streamlined = {each.name for each in facts if each.name.endswith("-o1")}
+    warped = [each for each in facts if each.warp and each.name not in streamlined]
     print(f"{len(warped)} warps of {len({each.name.rpartition('-w')[0] for each in warped})} bodies")
+    print(f"{len(streamlined)} streamlined")
     print(f"{sum(each.yaw != 0 for each in facts)} yawed")
     for name, values in {
         "Reynolds number": [each.reynolds for each in facts],
