@@ -26,7 +26,7 @@ from .protocol.events import Event, Frame, Progress, Result
 from .protocol.report import Report
 from .protocol.settings import OptimizeSettings
 
-STALL, PATIENCE = 0.02, 3  # the least that so many cycles together must gain
+STALL, PATIENCE = 0.02, (3, 5)  # the least that so many cycles together must gain: if exact, and if noisy
 REACHED = 0.0025  # of the starting value: how close to the target counts
 
 
@@ -55,6 +55,8 @@ class _Run:
         problem = Problem(prior, self.goal.objective, self.warp, subject.grid, design, target)
         before = values[0] if design.shape is self.warp.start else target / left
 
+        kept = design  # the latest that breaks no guard, and is not clearly worse than those before it
+
         def frame(positions: np.ndarray) -> Frame:
             ratio = values[-1] / before
             return Frame(self.cycles, min(max(math.log(ratio) / math.log(left), 0), 1), ratio, positions, self.cp)
@@ -70,13 +72,18 @@ class _Run:
             else:  # the step was dropped
                 positions = subject.to_world(self.warp.positions(design.shape))
             yield frame(positions)
+            if design.measurement.lawful and values[-1] <= kept.measurement.value + kept.measurement.scatter / 2:
+                kept = design
             if self.stop():
-                return design, Ending.STOPPED
+                return kept, Ending.STOPPED
+            if not design.measurement.lawful:
+                continue
             if values[-1] <= target:
                 return design, Ending.MET
-            if len(values) > PATIENCE and min(values[-PATIENCE:]) > (1 - STALL) * min(values[:-PATIENCE]):
-                return design, Ending.SETTLED
-        return design, Ending.OUT_OF_CYCLES
+            recent = PATIENCE[design.measurement.scatter > 0]
+            if len(values) > recent and min(values[-recent:]) > (1 - STALL) * min(values[:-recent]):
+                return kept, Ending.SETTLED
+        return kept, Ending.OUT_OF_CYCLES
 
 
 def _goal(subject: Subject, body: Body, settings: OptimizeSettings, where: str, stop: Callable[[], bool]) -> Goal:
@@ -90,13 +97,13 @@ def _goal(subject: Subject, body: Body, settings: OptimizeSettings, where: str, 
 def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = lambda: False) -> Iterator[Event]:
     """Yield progress and frames, then the result. Once `stop()` is true, the shape so far is the result."""
     began, device = time.perf_counter(), choose_device(settings.device)
-    where = device_name(device)
+    where, manner = device_name(device), MANNERS[settings.goal]
     yield Progress("Reading the shape", where)
-    subject = take_in(body, settings.up, settings.resolution, device)
+    subject = take_in(body, settings.up, round(manner.resolution * settings.resolution), device)
     goal = _goal(subject, body, settings, where, stop)
 
     yield Progress("Preparing the warp", where)
-    run = _Run(goal, Warp(subject, goal.holds, MANNERS[settings.goal], settings.keep_topology), settings, stop)
+    run = _Run(goal, Warp(subject, goal.holds, manner, settings.keep_topology), settings, stop)
     run.random.manual_seed(settings.seed)
 
     yield Progress("Optimizing", where)

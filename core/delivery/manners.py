@@ -18,6 +18,7 @@ class Manner:
     reach: float = 0.35  # of the depth behind a point, in one cycle
     anchor: float = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
     grain: Grain = Grain()  # noqa: RUF009 - frozen
+    resolution: float = 1.0  # a factor on the working grid's
     depth: float | None = None  # of the length: if given, all the skin moves alike, whatever lies behind it
 
 
@@ -30,13 +31,14 @@ MANNERS = {
     ),
     # Panels must curve, which takes as fine a lattice across each axis as along it.
     "drag": Manner(
-        Fairness(tilt=0.3, bend=0.01, uneven=0.03, stride=3, rim=1, shear=0.3, squash=1, stretch=0.3, kink=3e-3),
+        Fairness(tilt=0.1, bend=0.012, uneven=0.03, stride=3, rim=1, shear=0.12, squash=1, stretch=0.1, kink=2.5e-3),
         volumes=(0.952, 1.15),
         stretches=(0.5, 1.6),
         turning=0.2,
         reach=0.7,
-        anchor=0.25,
+        anchor=0.13,
         grain=Grain(1, 20),
+        resolution=0.7,
         depth=0.05,
     ),
 }

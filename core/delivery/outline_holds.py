@@ -8,7 +8,7 @@ from ..geometry.subject import Subject
 from ..geometry.symmetry import mirror_planes, round_axes
 from ..geometry.wheels import on_wheels
 from ..protocol.settings import OptimizeSettings
-from .holds import FIRM, ROUNDNESS, TOUCHING, Holds, Pins, box_walls, pin
+from .holds import BODY_FACING, FIRM, ROUNDNESS, TOUCHING, Holds, Pins, box_walls, pin
 
 WHEELS = 1e5  # the weight of their pins
 LEVEL, WAIST = 20.0, 0.5  # the weight that keeps bumpers from arching, and the share of the height that it acts on
@@ -54,8 +54,10 @@ def find_outline_holds(subject: Subject, wind: Tensor, wetted: Tensor, settings:
         sets.append(pin(skin.points[crown], wall, FIRM))
         if not len(crown) or reach.max() - (skin.points[crown] @ wall).max() > 1e-3 * subject.length:
             sets.append(pin(tips[_middle(tips, 0)], wall, FIRM))
-        if wall @ up < -0.999 and wheels.any() and body.any():  # the clearance under the body
-            insets[number] = (height[body & (skin.normals @ up < -0.5)].quantile(0.02) - height.min()).nan_to_num()
+        # The body may not grow out to the tip of a mirror, nor down to the foot of a wheel.
+        facing = (body if wall @ up < -0.999 else wetted) & (skin.normals @ wall > 0.5)
+        if facing.any():
+            insets[number] = reach.max() - (skin.points[facing] @ wall).quantile(1 - BODY_FACING)
 
     # Fore and aft must differ, and so must top and bottom over the ground.
     free = [index == (wind.abs()).argmax() or (settings.ground and abs(up[index]) > 0.5) for index in range(3)]

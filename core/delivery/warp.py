@@ -24,6 +24,7 @@ FIT_POINTS = 12_000
 RIM = 4  # depths of solid straight behind a point, beyond which it is on a rim
 CUTTING_ROUNDS = 6
 TOLERANCE = 0.06  # cells that a face may stray from the warped surface before it is subdivided
+SPARE_FACES = 30_000  # for the working solid: the rim of a sheet that turns would be subdivided without end
 MASS_TOLERANCE = 1e-3
 
 
@@ -147,7 +148,7 @@ class Warp:
                 return shorter
         return shape.state
 
-    def follow(self, start: Refinement, state: Tensor) -> tuple[Refinement, Tensor]:
+    def follow(self, start: Refinement, state: Tensor, enough: float = math.inf) -> tuple[Refinement, Tensor]:
         """A mesh, subdivided where it must bend, and its vertices after the warp."""
 
         def move(vertices: Tensor) -> Tensor:
@@ -156,11 +157,11 @@ class Warp:
 
         if self.keep_topology:
             return start, move(start.mesh.vertices)
-        return refine_to_follow(start, move, TOLERANCE * self.subject.grid.spacing)
+        return refine_to_follow(start, move, TOLERANCE * self.subject.grid.spacing, enough)
 
     def _shape(self, state: Tensor) -> Shape:
         skin = self.subject.skin
-        refinement, vertices = self.follow(self.solid, state)
+        refinement, vertices = self.follow(self.solid, state, 2 * len(self.solid.origins) + SPARE_FACES)
         mesh = Mesh(vertices, refinement.mesh.faces)
         if self.keep_topology:  # the faces may then stray far from the warp, and the skin must stay on them
             return Shape(mesh, carried(skin, self.subject.skin_faces, self.subject.solid.mesh, mesh), state)

@@ -130,12 +130,15 @@ def _refine(
     return current, values
 
 
-def refine_to_follow(start: Refinement, move: Move, tolerance: float) -> tuple[Refinement, Tensor]:
+def refine_to_follow(
+    start: Refinement, move: Move, tolerance: float, enough: float = math.inf
+) -> tuple[Refinement, Tensor]:
     """Subdivide until no moved face is folded or further than `tolerance` from the moved surface; and move it.
 
-    Vertices may carry data after their three coordinates, which is interpolated and handed to `move`.
+    Vertices may carry data after their three coordinates, which is interpolated and handed to `move`. It ends early
+    with `enough` faces.
     """
-    return _refine(start, move, lambda mesh, moved: _astray(mesh, moved, move, tolerance))
+    return _refine(start, move, lambda mesh, moved: _astray(mesh, moved, move, tolerance), enough)
 
 
 def refine_to_show(

@@ -75,7 +75,8 @@ class Trial:
         """The design to go on from. A step that does not help is dropped, and the next is shorter."""
         if self.shape is not self.before.shape:
             measurement = self.objective.measure(self.shape)
-            if measurement.value < self.before.measurement.value + self.before.measurement.scatter:
+            last = self.before.measurement
+            if measurement.value < (last.value + last.scatter if last.lawful else math.inf):
                 return Design(self.shape, measurement, self.before.trust)
         return replace(self.before, trust=self.before.trust / 2)
 
@@ -123,7 +124,7 @@ class Problem:
         """Carry the change of field over to the shape."""
         moves, value = model.moves(latent).clamp(-LONGEST_MOVE, LONGEST_MOVE), design.measurement.value
         promised = -float((model.slopes * moves).sum()) * design.trust
-        gain = min(promised, math.log(value / self.target) + OVERSHOOT)
+        gain = min(promised, max(math.log(value / self.target), 0) + OVERSHOOT)
         if gain <= 0:
             return Trial(design, design.shape, self.objective)
         motion, guards = moves * model.reach, design.measurement.guards

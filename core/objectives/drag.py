@@ -35,7 +35,7 @@ class Drag:
     lift_sign: int = 0  # of the lift that is kept
     first: Response | None = None  # of the original shape, which is the first to be measured
     latest: tuple[Skin, Response] | None = None
-    objection: str | None = None  # why the latest shape was refused
+    objection: str | None = None  # why the latest shape cannot be the result
     keeps_mass = False
     noise = 1.0
 
@@ -83,11 +83,11 @@ class Drag:
         if drag <= 0 and now is first:
             raise RefusalError("The model finds no drag on this object to cut: check the wind and the up axis.")
         strangeness, usual = (distance(each.traits, self.model.known) for each in (now, first))
-        self.objection = None
+        value, guards, self.objection = drag + newtons * max(now.doubt - DOUBT_SLACK * first.doubt, 0), (), None
+        if lift:
+            spare = self.lift_sign * (lift[0] - first_lift[0])
+            guards = (Guard(self.lift_sign * slopes[1], spare),)
+            self.objection = f"more would cost {self.kept_lift}" if self.lacks_lift(first_lift[0], lift[0]) else None
         if drag <= 0 or strangeness > STRANGE_SLACK * max(usual, self.model.experience.reach):
-            self.objection = "more would make a shape of which the model knows too little"
-        elif lift and self.lacks_lift(*first_lift, *lift):
-            self.objection = f"more would cost {self.kept_lift}"
-        guards = (Guard(self.lift_sign * slopes[1], self.lift_sign * (lift[0] - first_lift[0])),) if lift else ()
-        value = drag + newtons * max(now.doubt - DOUBT_SLACK * first.doubt, 0)
-        return Measurement(math.inf if self.objection else value, slopes[0], guards, SCATTER * drag)
+            value, self.objection = math.inf, "more would make a shape of which the model knows too little"
+        return Measurement(value, slopes[0], guards, SCATTER * drag, lawful=self.objection is None)

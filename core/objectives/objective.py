@@ -22,6 +22,7 @@ class Measurement:
     gradient: Tensor  # (S,) the change of the value for each cubic metre added at a skin point
     guards: tuple[Guard, ...] = ()
     scatter: float = 0.0  # by which a second measurement of the same shape may differ
+    lawful: bool = True  # or else a guard is broken: the next step mends that, and the shape is no result
 
 
 class Objective(Protocol):
