@@ -15,7 +15,7 @@ EXTENSION = "bl_ext.user_default.fairform"
 WRITE_CARS = """
 import sys, numpy
 from fairform.core.shapes.cars import car
-for seed, path in zip((0, 2), sys.argv[1:]):
+for seed, path in zip((0, 4), sys.argv[1:]):
     car(numpy.random.default_rng(seed)).export(path)
 """
 

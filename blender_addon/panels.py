@@ -97,6 +97,7 @@ class FAIRFORM_PT_advanced(Sidebar, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         column, settings = settings_column(self.layout), context.scene.fairform
+        idle = properties.AIR_NAMES if settings.goal == "DRAG" else {"keep_lift"}
         for name in properties.OWN_NAMES:
-            if name not in _SHOWN_ELSEWHERE and not (settings.goal == "DRAG" and name in properties.AIR_NAMES):
+            if name not in _SHOWN_ELSEWHERE | idle:
                 column.prop(settings, name)

@@ -97,13 +97,13 @@ def _goal(subject: Subject, body: Body, settings: OptimizeSettings, where: str, 
 def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = lambda: False) -> Iterator[Event]:
     """Yield progress and frames, then the result. Once `stop()` is true, the shape so far is the result."""
     began, device = time.perf_counter(), choose_device(settings.device)
-    where, manner = device_name(device), MANNERS[settings.goal]
+    where, resolution = device_name(device), round(MANNERS[settings.goal].resolution * settings.resolution)
     yield Progress("Reading the shape", where)
-    subject = take_in(body, settings.up, round(manner.resolution * settings.resolution), device)
+    subject = take_in(body, settings.up, resolution, device)
     goal = _goal(subject, body, settings, where, stop)
 
     yield Progress("Preparing the warp", where)
-    run = _Run(goal, Warp(subject, goal.holds, manner, settings.keep_topology), settings, stop)
+    run = _Run(goal, Warp(subject, goal.holds, goal.manner, settings.keep_topology), settings, stop)
     run.random.manual_seed(settings.seed)
 
     yield Progress("Optimizing", where)

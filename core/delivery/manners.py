@@ -1,7 +1,7 @@
 """How the warp goes about each goal."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .fitting import Fairness
 from .lattice import Grain
@@ -42,3 +42,12 @@ MANNERS = {
         depth=0.05,
     ),
 }
+# Winning lost downforce back raises noses and hollows bonnets, so such a car may change less, and more smoothly.
+KEEPING_DOWNFORCE = replace(
+    MANNERS["drag"],
+    fairness=replace(MANNERS["drag"].fairness, shear=0.5, stretch=0.5, kink=8e-3),
+    stretches=(0.7, 1.3),
+    turning=0.12,
+    reach=0.45,
+    anchor=0.3,
+)

@@ -10,6 +10,7 @@ from ..aero.intake import Intake, take_in
 from ..aero.model import Flow, load_model
 from ..cores import keep_freed_memory
 from ..delivery.handover import Delivered, hand_over
+from ..delivery.manners import KEEPING_DOWNFORCE, MANNERS
 from ..delivery.outline_holds import find_outline_holds
 from ..delivery.warp import Warp
 from ..geometry.mesh import Mesh
@@ -59,13 +60,15 @@ class DragGoal:
         self.objective = Drag(model, subject, intake, dynamic_pressure(settings), settings.seed)
         self.original, self.first_flow = self._predicted(body, intake)
         self.keep_lift(self.original.report)
+        self.manner = KEEPING_DOWNFORCE if self.objective.lift_sign < 0 else MANNERS["drag"]
         wind = subject.axes @ subject.centre.new_tensor(intake.scene.axes[0])
         self.holds = find_outline_holds(subject, wind, self.objective.wetted(subject.skin), settings)
 
     def keep_lift(self, report: FlowReport) -> None:
         """Any downforce, and the lift of what is off the ground or has more lift than drag."""
         flies = not self.settings.ground or self.settings.clearance > 0 or report.lift > report.drag
-        self.objective.lift_sign = -(report.cl < -NOTABLE_LIFT) + (flies and report.cl > NOTABLE_LIFT)
+        sign = -(report.cl < -NOTABLE_LIFT) + (flies and report.cl > NOTABLE_LIFT)
+        self.objective.lift_sign = sign if self.settings.keep_lift else 0
 
     def colours(self, vertices: np.ndarray) -> np.ndarray | None:
         if self.objective.latest is None:
@@ -160,5 +163,4 @@ class DragGoal:
             return "a second measurement of the result found a little more drag, so ask for a little more"
         if ending == Ending.STOPPED:
             return ENDINGS[ending]
-        settled = f"no more was found that has fair panels and keeps {self._kept()}"
-        return self.objective.objection or ENDINGS.get(ending) or settled
+        return self.objective.objection or f"little more was found that has fair panels and keeps {self._kept()}"

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from ..delivery.holds import Holds
+from ..delivery.manners import Manner
 from ..delivery.warp import Warp
 from ..geometry.mesh import Mesh
 from ..geometry.refinement import Refinement
@@ -53,6 +54,9 @@ class Goal(Protocol):
 
     @property
     def holds(self) -> Holds: ...
+
+    @property
+    def manner(self) -> Manner: ...
 
     def pursue(self, warp: Warp, search: Search) -> Telling[Outcome]:
         """Search, hand the result over, and measure it."""

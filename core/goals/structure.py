@@ -6,6 +6,7 @@ import numpy as np
 
 from ..delivery.handover import Delivered, hand_over
 from ..delivery.holds import find_holds
+from ..delivery.manners import MANNERS
 from ..delivery.warp import Warp
 from ..elasticity.analysis import Solution
 from ..elasticity.loading import find_loading
@@ -41,6 +42,7 @@ class StructuralGoal:
         self.loading = find_loading(subject, body.support, body.load, settings)
         self.structure = Compliance(self.loading, MATERIALS[settings.material], subject.grid.spacing)
         self.objective = {"volume": Volume(), "compliance": self.structure}[settings.goal]
+        self.manner = MANNERS[settings.goal]
         given = settings.force > 0 or body.support is not None or body.load is not None
         self.needs_analysis = settings.goal == "compliance" or given
         self.holds = find_holds(subject, self.loading, settings, self.needs_analysis)

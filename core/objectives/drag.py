@@ -41,7 +41,7 @@ class Drag:
 
     @property
     def kept_lift(self) -> str:
-        return {1: "the lift", 0: "", -1: "the downforce"}[self.lift_sign]
+        return {1: "the lift (Keep Lift)", 0: "", -1: "the downforce (Keep Lift)"}[self.lift_sign]
 
     def in_tunnel(self, points: Tensor, vectors: bool = False) -> Tensor:
         """From the subject's frame to the scene's."""

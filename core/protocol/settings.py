@@ -98,6 +98,7 @@ class OptimizeSettings(FlowSettings):
     direction: str = setting("down", Spec("Direction", "Where the load pushes", {"down": "Down", **_AXIS_LABELS}))
     keep_size: bool = setting(True, Spec("Keep Size", "Hold the outer dimensions"))
     keep_symmetry: bool = setting(True, Spec("Keep Symmetry", "Hold the mirror planes that the object has"))
+    keep_lift: bool = setting(True, Spec("Keep Lift", "Hold an aircraft's lift and a car's downforce as drag is cut"))
     resolution: int = setting(
         64, Spec("Resolution", "The working grid fits the object and has about this many cells, cubed", None, (24, 128))
     )
@@ -136,7 +137,7 @@ class PredictSettings(FlowSettings):
 
 def refuse_idle(goal: str, given: Iterable[str]) -> None:
     """Refuse a setting that was given by name, but on which this goal does not depend."""
-    air = {*specs(FlowSettings), "model", "verified"} - {"up", "keep_topology"}
+    air = {*specs(FlowSettings), "model", "verified", "keep_lift"} - {"up", "keep_topology"}
     idle = {"force", "direction", "support", "load", "support_box", "load_box"} if goal == "drag" else air
     for name in idle.intersection(given):
         raise RefusalError(f"The goal {goal!r} does not depend on {name!r}: leave that out, or choose another goal.")

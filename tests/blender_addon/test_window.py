@@ -68,3 +68,8 @@ def test_dragging_the_wind_clicking_predict_and_editing_with_live(extension_zip,
     assert seen["predicted"] == {"shown": ["Car (Predicted)", "Cube (Predicted)"], "yaw": seen["yaw"]}
     assert (seen["edited"]["shown"], seen["edited"]["mode"]) == (["Car", "Cube", "Cube (Live)"], "EDIT_MESH")
     assert (seen["edited"]["top"], seen["top after one undo"]) == pytest.approx((2.95, 1.95))
+
+
+def test_less_drag_shows_the_pressure_while_it_runs(extension_zip, tmp_path):
+    seen = play("drag", car(np.random.default_rng(4)), extension_zip, tmp_path)
+    assert seen == {"running": "VERTEX", "finished": {"shown": ["Van (Less Drag)"], "color": "CP"}}

@@ -102,6 +102,12 @@ def test_a_wing_keeps_its_lift_and_is_told_that_it_cannot_lose_so_much():
     assert "the lift" in " ".join(report.assumptions)
 
 
+def test_without_keep_lift_a_wing_gives_up_lift_for_drag():
+    report = events(generate(3, "wing"), ground=False, pitch=6, reduce=0.2, keep_lift=False)[-1].report
+    assert report.after < 0.9 * report.before
+    assert "the lift" not in " ".join(report.assumptions)
+
+
 def test_wheels_are_kept_off_the_ground_too_and_a_face_without_area_spoils_no_colour():
     mesh = trimesh.Trimesh(VAN.vertices, np.r_[[(0, 0, 1)] * 5, VAN.faces], process=False)
     result = events(mesh, clearance=0.01, reduce=0.1)[-1]
