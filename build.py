@@ -25,7 +25,7 @@ BUNDLED = "platformdirs==4.16.0"  # Blender has the client's other libraries
 IN_PARALLEL = ("--numprocesses=2", "--dist=loadfile")  # the whole suite: its servers and solvers use further cores
 NOT_SHIPPED = {"__pycache__", "demo.py", "stubs"}
 WHICH_PYTHON = "run this with 64-bit Python 3.11 or 3.13, the versions for which Blender's module (bpy) is built"
-ROOT_PACKAGE = '''"""Fairform: make any object lighter or stiffer."""
+ROOT_PACKAGE = '''"""Fairform: make any object lighter, stiffer or sleeker."""
 
 from .blender_addon import register, unregister
 

@@ -118,10 +118,23 @@ def test_report_settings_and_controls_survive_saving(mock, awkward_folder):
     bpy.ops.wm.open_mainfile(filepath=str(awkward_folder / "saved.blend"))
     result = bpy.context.active_object
     assert result["fairform"].to_dict() == report
-    assert (report["format"], report["limit"], report["assumptions"]) == (1, None, ["A."])
+    assert (report["format"], report["limit"], report["assumptions"]) == (2, None, ["A."])
     assert (bpy.context.scene.fairform.material, result.fairform_result.color) == ("PETG", "VON_MISES")
     result.fairform_result.show = "ORIGINAL"
     assert_same_points(seen_points(), CORNERS)
+
+
+def test_a_report_in_format_1_is_shown(mock, addon):
+    add_box()
+    result = optimize()
+    old = result["fairform"].to_dict() | {"format": 1}
+    del old["after_range"]
+    for name in ("drag", "lift", "cd", "frontal_area"):
+        del old["original"][name], old["optimized"][name]
+    result["fairform"] = old
+    report = addon.result_panel.readable_report(result)
+    assert addon.summary.outcome(report) == "Volume -50%: target reached"
+    assert addon.summary.figures(report) == [("Mass", "500 kg", "500 kg")]
 
 
 @pytest.mark.parametrize("scale", [0.01, 100])

@@ -82,7 +82,7 @@ def test_bad_settings_get_one_sentence(call, job, settings, words):
     [
         ({"kind": "verify", "settings": {"speed": 500}}, "Speed cannot be 500"),
         ({"kind": "verify", "settings": {"reduce": 0.5}}, "settings.reduce"),
-        ({"settings": {"speed": 30}}, "settings.speed"),
+        ({"settings": {"quality": "fine"}}, "settings.quality"),
         ({"kind": "warm_up", "settings": {}}, "none of optimize, predict, verify"),
         ({"kind": ["verify"], "settings": {}}, "none of optimize, predict, verify"),
     ],

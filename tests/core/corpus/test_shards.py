@@ -1,5 +1,6 @@
 import json
 import lzma
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -100,7 +101,8 @@ def test_the_shipped_corpus_has_its_size_and_mix(corpus):
     assert sum(path.stat().st_size for path in (ROOT / "corpus").glob(f"*{SUFFIX}")) < 96e6
     assert len(corpus) >= 1200
     assert all(len(case.cp) >= 2000 and len(case.air_viscosity) >= 1000 for case in corpus)
-    shares = {group: count / len(corpus) for group, count in Counter(case.facts.group for case in corpus).items()}
+    general = [case.facts.group for case in corpus if not re.search(r"-[eo]\d+$", case.facts.name)]
+    shares = {group: count / len(general) for group, count in Counter(general).items()}
     assert shares == pytest.approx({"road": 0.5, "air": 0.25, "other": 0.25}, abs=0.06)
 
 
@@ -112,6 +114,6 @@ def test_the_samples_add_up_to_the_stored_drag(corpus):
 def test_no_body_is_on_both_sides_of_the_split(corpus):
     splits = defaultdict(set)
     for facts in (case.facts for case in corpus):
-        splits[facts.name.rpartition("-w")[0] if facts.warp else facts.name].add(facts.split)
+        splits[facts.name.rpartition("-")[0] if facts.warp else facts.name].add(facts.split)
     assert all(len(sides) == 1 for sides in splits.values())
     assert 0.05 < np.mean([case.facts.split == "test" for case in corpus]) < 0.2
