@@ -71,7 +71,7 @@ class FAIRFORM_PT_air(Sidebar, bpy.types.Panel):
         draw_button(self.layout, context, verify, lambda row: row.prop(air, "quality", text=""), is_main=False)
 
         if runs.current is not None:
-            if getattr(runs.current.settings, "goal", "drag") == "drag":
+            if runs.is_in_air(runs.current.settings):
                 arrow.offer(arrow.shown_in(context.area))  # whatever is selected meanwhile
         elif found := estimate.of_selection(context):
             self._draw_wind(context, notes, found)

@@ -49,6 +49,11 @@ def _cancelled_on_error() -> Iterator[None]:
         raise
 
 
+def is_in_air(settings: Settings) -> bool:
+    """Whether the job has a wind, and so no supports or load."""
+    return not isinstance(settings, OptimizeSettings) or settings.goal == "drag"
+
+
 def _label(settings: Settings) -> str:
     """What the names of the copies end in."""
     if isinstance(settings, OptimizeSettings):
@@ -76,7 +81,7 @@ def start(
     with _cancelled_on_error():
         copying.show_copy(context, sources, _label(settings))
         parts = [Part.of(copy) for copy in _meshes()]
-        groups = ("", "") if getattr(settings, "goal", "drag") == "drag" else (support, load)  # air only hands them on
+        groups = ("", "") if is_in_air(settings) else (support, load)  # air only hands them on
         body = scene_in.read_body(_meshes(), parts, copying.part_names(), *groups)
         if real_length:
             corners = measuring.surface_corners(body.vertices, body.faces)

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..device import seeded
 from ..geometry.skin import Skin
 from ..protocol.models import find_model
 from ..weights.files import SHIPPED, load_weights, save_weights
@@ -134,9 +135,8 @@ class Flow:
     @torch.no_grad()
     def unrest(self, seed: int) -> tuple[Tensor, Tensor]:
         """(S,) each: how far samples of the flow, on shaken grids, lie from this Cp; and the error that is expected."""
-        network, samples, device = self._model.network, [], self.cp.device
-        with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(seed)
+        network, samples = self._model.network, []
+        with seeded(self.cp.device, seed):
             for _ in range(SAMPLES):
                 geometry = network.geometry(self._assemble(jitter=True))
                 volume = network.decoder(geometry, network.sample_latent(geometry, FLOW_STEPS))

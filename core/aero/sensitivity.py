@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
+from ..device import seeded
 from ..geometry.skin import Skin
 from ..tunnel.regions import affordable, blurred
 from ..tunnel.wall import thin_wall
@@ -84,9 +85,7 @@ def respond(
     network: Network, cloud: Cloud, wetted: Skin, at: Skin, axes: tuple[int, ...], draws: int, seed: int
 ) -> Response:
     """The forces along these axes, and their slopes `at` some points. Samples are drawn anew from `wetted`."""
-    device = cloud.points.device
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+    with seeded(cloud.points.device, seed):
         clouds, samples = zip(*(_draw(cloud, wetted) for _ in range(draws)), strict=True)
         points, vectors = (torch.cat([getattr(c, name) for c in clouds]) for name in ("points", "normals"))
         sizes = vectors.requires_grad_().norm(dim=1)

@@ -45,10 +45,10 @@ class Drag:
 
     def in_tunnel(self, points: Tensor, vectors: bool = False) -> Tensor:
         """From the subject's frame to the scene's."""
-        scene, points = self.intake.scene, (points @ self.subject.axes).cpu()
+        scene = self.intake.scene
         if vectors:
-            return points @ torch.from_numpy(scene.axes).T
-        return torch.from_numpy(scene.from_world((points + self.subject.centre.cpu()).numpy()))
+            return (points @ self.subject.axes).cpu() @ torch.from_numpy(scene.axes).T
+        return torch.from_numpy(scene.from_world(self.subject.to_world(points)))
 
     def wetted(self, skin: Skin) -> Tensor:
         """(S,) which of the original's skin the air reaches."""

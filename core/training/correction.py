@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ..aero.network import Network
+from ..device import seeded
 from .aero_examples import Example
 from .aero_losses import Weights, aero_loss
 from .trainer import Schedule, fit
@@ -23,9 +24,7 @@ def correct(network: Network, examples: list[Example], seed: int, stop: Callable
         earlier = [examples[int(torch.randint(len(examples) - 1, ()))]] if len(examples) > 1 else []
         return aero_loss(network, [examples[-1], *earlier], WEIGHTS, progress)
 
-    device = examples[0].surface.device
-    with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
-        torch.manual_seed(seed)
+    with seeded(examples[0].surface.device, seed), torch.enable_grad():
         for _ in fit(network, loss, SCHEDULE, None):
             if stop():
                 break
