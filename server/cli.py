@@ -10,6 +10,7 @@ import typer
 from ..core.corpus.order import Order
 from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.settings import OptimizeSettings, PredictSettings, VerifySettings, refuse_idle
+from . import setup_cli
 from .options import typed, with_settings
 from .training_cli import train
 
@@ -133,16 +134,7 @@ def serve(
     service.serve(port, private, lambda address: typer.echo(f"Serving on {HOST}:{address.port}. Ctrl+C stops."))
 
 
-@app.command()
-def setup() -> None:
-    """Record this Python environment as the one in which the add-on starts its server."""
-    from ..core.protocol.discovery import home, record_server
-
-    try:
-        record_server(Path(sys.executable))
-    except OSError as error:
-        raise RefusalError(f"{home()} cannot be written ({error.strerror}): set FAIRFORM_HOME.") from error
-    typer.echo(f"The add-on will start its server with {sys.executable} (recorded in {home()}).")
+app.add_typer(setup_cli.commands)
 
 
 def main() -> None:
