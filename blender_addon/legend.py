@@ -78,12 +78,16 @@ def unregister() -> None:
 
 
 def show_in_camera(scale: Scale | None) -> None:
-    """In place of the one that the scene has. It is a child of the camera, in the lower left corner of its frame."""
+    """In place of the one that the scene has."""
     scene = bpy.context.scene
     if old := [other for other in selection.aids(_KIND) if scene in other.users_scene]:
         pending.remove_copies(old)
-    if scale is None or scene.camera is None or scene.camera.type != "CAMERA":
-        return
+    if scale is not None and scene.camera is not None and scene.camera.type == "CAMERA":
+        add_to_camera(scene, scale)
+
+
+def add_to_camera(scene: bpy.types.Scene, scale: Scale) -> bpy.types.Object:
+    """A child of the camera, in the lower left corner of its frame."""
     legend = bpy.data.objects.new(_NAME, _mesh(scale))
     legend[selection.AID], legend.parent, legend.hide_select = _KIND, scene.camera, True
     legend.visible_shadow = legend.visible_diffuse = legend.visible_glossy = legend.visible_transmission = False
@@ -95,6 +99,7 @@ def show_in_camera(scale: Scale | None) -> None:
     legend.location = *(frame[:, :2].min(0) + width * (0.06 - np.array(_PLATE[:2]))), -depth
     legend.scale = width, width, depth
     scene.collection.objects.link(legend)
+    return legend
 
 
 def _mesh(scale: Scale) -> bpy.types.Mesh:

@@ -11,7 +11,8 @@ from ..core.corpus.order import Order
 from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.settings import OptimizeSettings, PredictSettings, VerifySettings, refuse_idle
 from . import setup_cli
-from .options import typed, with_settings
+from .batch.settings import Look, Pace
+from .options import Corners, typed, with_settings
 from .training_cli import train
 
 app = typer.Typer(
@@ -21,7 +22,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Corners = tuple[float, float, float, float, float, float]
 _CORNERS = "X0 Y0 Z0 X1 Y1 Z1"
 _DEFAULT_UP = "+z, or +y for glTF"
 
@@ -34,6 +34,10 @@ FlowOutput = Annotated[
 ]
 CpLimit = Annotated[
     float | None, typer.Option(help="The colours run from blue at minus this Cp to red at plus this Cp. Default: 1.")
+]
+
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this address or scheduler file.")
 ]
 
 
@@ -101,6 +105,37 @@ def verify(
 
 
 @app.command()
+@with_settings(Look, Pace, OptimizeSettings, PredictSettings, up=_DEFAULT_UP, goal="none")
+def batch(
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="IN...", help="Mesh, .blend and FBX files, folders, or TOML job lists.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the results go.")],
+    predict: Annotated[
+        bool, typer.Option("--predict", help="Estimate the air's pressure, in place of --goal.")
+    ] = False,
+    format: Annotated[
+        str | None, typer.Option(help="Of the results of mesh files. Default: the input's, or glb for --predict.")
+    ] = None,
+    unit: Unit = None,
+    length: Length = None,
+    cp_limit: CpLimit = None,
+    blender: Annotated[Path | None, typer.Option(help="The Blender to use. Default: bpy, or the newest found.")] = None,
+    scheduler: Scheduler = None,
+    attached: Annotated[bool, typer.Option("--attached", hidden=True)] = False,
+    **settings: Any,
+) -> None:
+    """Optimize or predict many files, with pictures, a table and a page. The same command again resumes."""
+    from .batch.run import follow_input, run_batch
+
+    if attached:
+        follow_input()
+    settings |= {"predict": predict or None, "format": format, "unit": unit, "length": length, "cp_limit": cp_limit}
+    if any(outcome.failure for outcome in run_batch(inputs, output, typed(settings), scheduler, blender)):
+        raise typer.Exit(1)
+
+
+@app.command()
 @with_settings(Order, up=_DEFAULT_UP)
 def corpus(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the cases are kept.")],
@@ -111,12 +146,13 @@ def corpus(
         Path | None, typer.Option(help="Vary the CC0 kits in this folder too, as the shipped corpus does.")
     ] = None,
     unit: Unit = None,
+    scheduler: Scheduler = None,
     **settings: Any,
 ) -> None:
     """Simulate generated shapes, or your own, as training data. The same command again resumes."""
     from .corpus_job import fill_folder
 
-    fill_folder(output, meshes, models, unit, typed(settings))
+    fill_folder(output, meshes, models, unit, typed(settings), scheduler)
 
 
 app.command()(train)

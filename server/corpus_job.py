@@ -25,7 +25,7 @@ from ..core.tunnel.installation import find_openfoam
 from ..core.tunnel.layout import QUALITIES
 from . import terminal
 from .file_job import METRES, Placement
-from .options import typed
+from .options import refuse_jobs_on_cluster, typed
 from .signals import unwinding
 
 
@@ -39,9 +39,15 @@ def _own(files: list[Path], metres_per_unit: float, air: dict[str, Any], order: 
 
 
 def fill_folder(
-    output: Path, meshes: Path | None, models: Path | None, unit: str | None, given: dict[str, Any]
+    output: Path,
+    meshes: Path | None,
+    models: Path | None,
+    unit: str | None,
+    given: dict[str, Any],
+    scheduler: str | None = None,
 ) -> None:
     order, placement = Order(**given), Placement(unit)
+    refuse_jobs_on_cluster(order.jobs, scheduler)
     air = {entry.name: given[entry.name] for entry in fields(FlowSettings) if entry.name in given}
     if order.transonic and (meshes or models or given.keys() & {"quality", "mix"}):
         raise RefusalError("--transonic has its own wings and grid: leave out --meshes, --models, --mix and --quality.")
@@ -67,12 +73,14 @@ def fill_folder(
     else:
         run = partial(fill, families=families, quality=QUALITIES[order.quality])
 
-    find_openfoam()
+    if scheduler is None:  # on a cluster, only the workers need it
+        find_openfoam()
     with unwinding(), open_store(output, sampling.QUALITY if order.transonic else order.quality) as store:
         outcomes = run(
             store,
             jobs=order.jobs or torch.get_num_threads(),
             enough=lambda: meshes is None and len(store.names) >= order.cases,
+            scheduler=scheduler,
         )
         with closing(outcomes):
             for name, outcome in outcomes:

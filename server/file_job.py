@@ -60,7 +60,20 @@ class Outputs:
         check_destinations([*files, *filter(None, [self.report])], model.sources)
 
 
-def optimize_file(source: Path, outputs: Outputs, placement: Placement, settings: OptimizeSettings) -> None:
+@dataclass(frozen=True)
+class Solved:
+    """What a job has computed, for a caller that does more with it than the files hold."""
+
+    body: Body
+    result: Result  # its report has the file's warnings too
+    metres_per_unit: float
+
+
+def report_json(report: Report | FlowReport) -> str:
+    return json.dumps(asdict(report), indent=2, default=lambda scalar: scalar.item()) + "\n"
+
+
+def optimize_file(source: Path, outputs: Outputs, placement: Placement, settings: OptimizeSettings) -> Solved:
     model = read_model(source)
     # A rehearsal finds whatever would stop the result from being written, before any time is spent on it.
     outputs.check(model_files(model, outputs.result), model)
@@ -69,15 +82,26 @@ def optimize_file(source: Path, outputs: Outputs, placement: Placement, settings
         reshaped, fields = reshape(model, result, metres_per_unit)
         return model_files(reshaped, outputs.result, fields)
 
-    _run(model, (None, ()), outputs, placement, settings, files)
+    return _run(model, (None, ()), outputs, placement, settings, files)
 
 
 def flow_file(
     source: Path, outputs: Outputs, placement: Placement, settings: FlowSettings, cp_limit: float | None
 ) -> Report | FlowReport:
+    return _flow_file(source, outputs, placement, settings, cp_limit).result.report
+
+
+def colour_limit(cp_limit: float | None) -> float:
     limit = CP_LIMIT if cp_limit is None else cp_limit
     if not 0 < limit < math.inf:
         raise RefusalError(f"The colours cannot end at a Cp of {limit}: give --cp-limit a positive number.")
+    return limit
+
+
+def _flow_file(
+    source: Path, outputs: Outputs, placement: Placement, settings: FlowSettings, cp_limit: float | None
+) -> Solved:
+    limit = colour_limit(cp_limit)
     as_read = read_model(source)
     model = flow_model(as_read, outputs.result)
     outputs.check([outputs.result], model)
@@ -87,13 +111,15 @@ def flow_file(
 
 def predict_file(
     source: Path, outputs: Outputs, placement: Placement, settings: PredictSettings, cp_limit: float | None
-) -> None:
+) -> Solved:
     find_model(settings.model)  # before the seconds that torch takes to load
     if settings.streamlines and outputs.result.suffix.lower() not in LINE_FORMATS:
         raise RefusalError(f"{outputs.result.name} cannot hold streamlines: end it with {', '.join(LINE_FORMATS)}.")
-    report = flow_file(source, outputs, placement, settings, cp_limit)
+    solved = _flow_file(source, outputs, placement, settings, cp_limit)
+    report = solved.result.report
     if isinstance(report, FlowReport) and report.doubts and settings.speed <= FASTEST_SIMULATED:
         terminal.offer_verify(_verify_command(source, outputs.result, placement, settings))
+    return solved
 
 
 def _verify_command(source: Path, output: Path, placement: Placement, settings: FlowSettings) -> list[str]:
@@ -111,7 +137,7 @@ def _run(
     placement: Placement,
     settings: OptimizeSettings | FlowSettings,
     files: Callable[[Result, float], dict[Path, bytes]],
-) -> Report | FlowReport:
+) -> Solved:
     body, metres_per_unit, length = _placed(model, placement)
     body = replace(body, parts=parts[0], part_names=parts[1])
     warnings = [*model.warnings, *filter(None, [size_warning(length)])]
@@ -121,13 +147,13 @@ def _run(
     terminal.warn(warnings)
 
     with unwinding():
-        result = _compute(body, settings)
+        result = compute(body, settings)
         report = replace(result.report, warnings=_distinct([*warnings, *result.report.warnings]))
-        text = json.dumps(asdict(report), indent=2, default=lambda scalar: scalar.item()) + "\n"
+        text = report_json(report)
         write_files(files(result, metres_per_unit) | ({outputs.report: text.encode()} if outputs.report else {}))
     terminal.warn(report.warnings[len(warnings) :])
     terminal.summarize(report, outputs.result)
-    return report
+    return Solved(body, replace(result, report=report), metres_per_unit)
 
 
 def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
@@ -151,7 +177,7 @@ def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
     return Body(model.vertices * scale, model.faces, support, load), scale, side * scale
 
 
-def _compute(body: Body, settings: Settings) -> Result:
+def compute(body: Body, settings: Settings) -> Result:
     events: engine.Events = getattr(engine, kind_of(settings))(body, settings, lambda: False)
     with terminal.progress() as show, closing(events):
         try:

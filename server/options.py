@@ -2,32 +2,43 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..core.protocol.settings import Spec, specs
+from ..core.protocol.errors import RefusalError
+from ..core.protocol.settings import Spec
 
 Command = Callable[..., None]
+Corners = tuple[float, float, float, float, float, float]  # two opposite ones of a box
 
 
-def with_settings(settings: type, **shown_defaults: str) -> Callable[[Command], Command]:
+def declared(*kinds: type) -> dict[str, Field[Any]]:
+    """The fields of these dataclasses by name. The first to have a name keeps it."""
+    found: dict[str, Field[Any]] = {}
+    for entry in (entry for kind in kinds for entry in fields(kind)):
+        found.setdefault(entry.name, entry)
+    return found
+
+
+def with_settings(*kinds: type, **shown_defaults: str) -> Callable[[Command], Command]:
     """Replace a command's `**` parameter by one option for each setting. An option that is left out arrives as None.
 
     The values are checked by the settings themselves, so that every door refuses in the same words.
+    A setting that several kinds have is described as the first has it.
     """
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)
         parameters = [entry for entry in signature.parameters.values() if entry.kind is not entry.VAR_KEYWORD]
-        for entry, spec in zip(fields(settings), specs(settings).values(), strict=True):
+        for entry in declared(*kinds).values():
             kind: Any = entry.type
             flag = _flag(entry.name)
             option = typer.Option(
                 f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
-                help=_help(spec, shown_defaults.get(entry.name, entry.default)),
+                help=_help(entry.metadata["spec"], shown_defaults.get(entry.name, entry.default)),
                 rich_help_panel="Settings",
             )
             parameters.append(
@@ -57,6 +68,11 @@ def as_options(values: dict[str, Any]) -> list[str]:
         elif value is not None:
             words += [f"--{_flag(name)}", f"{value:.10g}" if isinstance(value, float) else str(value)]
     return words
+
+
+def refuse_jobs_on_cluster(jobs: int | None, scheduler: str | None) -> None:
+    if jobs and scheduler:
+        raise RefusalError("A cluster runs a job on each thread of its workers: leave out --jobs.")
 
 
 def _flag(name: str) -> str:

@@ -14,7 +14,7 @@ from ..core.protocol.body import part_label
 from ..core.protocol.events import Frame, Progress, Snapshot
 from ..core.protocol.report import FlowReport, Report
 
-_FIGURES = {
+FIGURES = {
     "volume": "Volume (m^3)",
     "mass": "Mass (kg)",
     "compliance": "Compliance (J)",
@@ -26,7 +26,7 @@ _FIGURES = {
     "cd": "Cd",
     "frontal_area": "Frontal area (m^2)",
 }
-_FLOW_FIGURES = {
+FLOW_FIGURES = {
     "cd": "Cd",
     "cl": "Cl",
     "frontal_area": "Frontal area (m^2)",
@@ -64,6 +64,28 @@ def progress() -> Iterator[Callable[[Progress | Snapshot], None]]:
         yield show
 
 
+@contextmanager
+def tally(done: int, total: int) -> Iterator[Callable[[str], None]]:
+    """Counts a job with each line that it is given. A terminal has a bar under the lines."""
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    columns = (
+        rich.progress.BarColumn(),
+        rich.progress.MofNCompleteColumn(),
+        rich.progress.TimeElapsedColumn(),
+        rich.progress.TimeRemainingColumn(),
+    )
+    shown = {"console": console, "transient": True, "disable": not console.is_terminal}
+    with rich.progress.Progress(*columns, speed_estimate_period=3600, **shown) as bar:
+        task = bar.add_task("", total=total, completed=done)
+
+        def count(line: str) -> None:
+            bar.advance(task)
+            plain = "".join(letter if letter.isprintable() else "?" for letter in line)
+            console.print(f"[{bar.tasks[0].completed:.0f}/{total}] {plain}")
+
+        yield count
+
+
 def warn(sentences: Iterable[str]) -> None:
     for sentence in sentences:
         typer.echo(f"Warning: {sentence}", err=True)
@@ -87,7 +109,7 @@ def summarize(report: Report | FlowReport, output: Path) -> None:
 def _optimization_summary(report: Report) -> tuple[Table, str, str]:
     table = Table("", "Before", "After", box=None, pad_edge=False)
     table.add_row("Size (m)", *(" x ".join(f"{x:.3g}" for x in of.size) for of in (report.original, report.optimized)))
-    for name, label in _FIGURES.items():
+    for name, label in FIGURES.items():
         values = getattr(report.original, name), getattr(report.optimized, name)
         if values != (None, None):
             table.add_row(label, *("-" if value is None else f"{value:.4g}" for value in values))
@@ -101,7 +123,7 @@ def _optimization_summary(report: Report) -> tuple[Table, str, str]:
 
 def _flow_summary(report: FlowReport) -> tuple[Table, str, str]:
     table = Table(box=None, pad_edge=False, show_header=False)
-    for name, label in _FLOW_FIGURES.items():
+    for name, label in FLOW_FIGURES.items():
         table.add_row(label, f"{getattr(report, name):.4g}")
     outcome = f"Cd {report.cd:.3f} at {report.speed:g} m/s"
     if report.estimate:
@@ -113,7 +135,7 @@ def _flow_summary(report: FlowReport) -> tuple[Table, str, str]:
 
 
 def _parts(report: FlowReport) -> Table:
-    table = Table("Part", *(_FLOW_FIGURES[name] for name in _PART_FIGURES), box=None, pad_edge=False)
+    table = Table("Part", *(FLOW_FIGURES[name] for name in _PART_FIGURES), box=None, pad_edge=False)
     for part in sorted(report.parts, key=lambda part: -abs(part.drag))[:_MOST_PARTS]:
         table.add_row(part_label(part.name), *(f"{getattr(part, name):.4g}" for name in _PART_FIGURES))
     if len(report.parts) > _MOST_PARTS:

@@ -1,15 +1,16 @@
 """Label bodies in parallel, one core each, until the corpus is large enough."""
 
-import multiprocessing
+import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
-from multiprocessing.connection import Connection, wait
-from typing import Protocol, TypeVar, cast
+from contextlib import closing
+from functools import partial
+from typing import Protocol, TypeVar
 
 import torch
 
-from ..children import follow_parent
+from ..pool.calls import completed
+from ..pool.processes import CrashError
 from ..protocol.errors import ServerError
-from ..tunnel.installation import InstallationError
 from . import labelling
 from .cases import Case
 from .store import Store
@@ -22,24 +23,19 @@ class _Named(Protocol):
 
 Named = TypeVar("Named", bound=_Named)
 Setting = TypeVar("Setting")
+Outcome = tuple[str, Case | str]
 # From a family, how finely to simulate, and the names that are done, to each other name's case or refusal
-Label = Callable[[list[Named], Setting, frozenset[str]], Iterator[tuple[str, Case | str]]]
+Label = Callable[[list[Named], Setting, frozenset[str]], Iterator[Outcome]]
 
 
-def _work(pipe: Connection, label: Label[Named, Setting], quality: Setting) -> None:
-    follow_parent()
+def _label_one(label: Label[Named, Setting], quality: Setting, order: tuple[list[Named], str]) -> list[Outcome]:
     torch.set_num_threads(1)
-    while True:
-        pipe.send(None)
-        family, done = pipe.recv()
-        try:
-            for outcome in label(family, quality, done):
-                pipe.send(outcome)
-        except InstallationError as error:
-            pipe.send(error)
-        except OSError as error:
-            cause = f"{error.strerror or error}: {error.filename}" if error.filename else error.strerror or error
-            pipe.send(ServerError(f"A simulation failed ({cause}): put that right, and run the same command again."))
+    family, name = order
+    try:
+        return list(label(family, quality, frozenset(draw.name for draw in family) - {name}))
+    except OSError as error:
+        cause = f"{error.strerror or error}: {error.filename}" if error.filename else error.strerror or error
+        raise ServerError(f"A simulation failed ({cause}): put that right, and run the same command again.") from error
 
 
 def fill(
@@ -49,33 +45,19 @@ def fill(
     jobs: int,
     enough: Callable[[], bool],
     label: Label[Named, Setting] = labelling.label,
-) -> Generator[tuple[str, Case | str], None, None]:
+    scheduler: str | None = None,
+) -> Generator[Outcome, None, None]:
     """Yield each outcome once it is stored. What the store holds or has refused is skipped, so that a run resumes."""
     known = frozenset(store.names) | frozenset(store.refused)
-    orders = ((family, known & names) for family in families if not (names := {draw.name for draw in family}) <= known)
-    context, workers = multiprocessing.get_context("spawn"), {}
-    try:
-        for _ in range(jobs):
-            pipe, far_end = context.Pipe()
-            workers[pipe] = context.Process(target=_work, args=(far_end, label, quality), daemon=True)
-            workers[pipe].start()
-            far_end.close()
-        busy = list(workers)
-        while busy:
-            for pipe in cast(list[Connection], wait(busy)):
-                if isinstance(outcome := pipe.recv(), Exception):
-                    raise outcome
-                if outcome:
-                    store.add(*outcome)
-                    yield outcome
-                elif not enough() and (order := next(orders, None)):
-                    pipe.send(order)
-                else:
-                    busy.remove(pipe)
-    except EOFError as error:
-        raise ServerError("A worker has crashed or run out of memory: run the same command again to go on.") from error
-    finally:
-        for worker in workers.values():
-            worker.kill()
-            worker.join()
+    wanted = itertools.takewhile(lambda _: not enough(), families)
+    orders = ((family, draw.name) for family in wanted for draw in family if draw.name not in known)
+    with closing(completed(partial(_label_one, label, quality), orders, jobs, scheduler)) as answers:
+        for _, answer in answers:
+            if isinstance(answer, CrashError | MemoryError):
+                raise ServerError("A worker has crashed or run out of memory: run the same command again to go on.")
+            if isinstance(answer, Exception):
+                raise answer
+            for outcome in answer:
+                store.add(*outcome)
+                yield outcome
     store.pack()

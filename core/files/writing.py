@@ -16,6 +16,7 @@ from .obj_writing import obj_files
 from .ply import ply_files
 
 Fields = dict[str, np.ndarray]
+DRAFT = ".fairform-"  # how the name of a file starts until it is whole
 
 WRITERS: dict[str, Callable[[Model, Path, Fields], dict[Path, bytes]]] = {
     ".glb": lambda model, path, _: {path: gltf_document(model).to_glb()},
@@ -57,7 +58,7 @@ def check_destinations(paths: Iterable[Path], sources: Iterable[Path]) -> None:
 
 def write_files(files: dict[Path, bytes]) -> None:
     """No file is replaced until all have been written in full."""
-    drafts = {path: path.with_name(f".fairform-{uuid.uuid4().hex}") for path in files}
+    drafts = {path: path.with_name(f"{DRAFT}{uuid.uuid4().hex}") for path in files}
     path = Path()
     try:
         for path, draft in drafts.items():

@@ -1,0 +1,1 @@
+"""Many files in one run: what is asked, doing one job, keeping its result, and the report."""

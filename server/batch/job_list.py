@@ -1,0 +1,82 @@
+"""A TOML job list: settings for all of its jobs, then a `[[job]]` table for each file or folder."""
+
+import difflib
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ...core.protocol.errors import RefusalError
+from ...core.protocol.settings import OptimizeSettings, PredictSettings
+from ..file_job import Placement
+from ..options import Corners, declared
+from .job import Handling
+from .settings import Look
+
+VERSION = 1
+_FIELDS = declared(OptimizeSettings, PredictSettings, Placement, Handling, Look)
+_SHARED: dict[str, Any] = {name: entry.type for name, entry in _FIELDS.items()} | {"predict": bool}
+_SHARED |= {"support_box": Corners, "load_box": Corners}
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Settings that were given in one place."""
+
+    place: str  # in words
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    name: str | None
+    layers: tuple[Layer, ...]  # later ones prevail
+
+
+def read_job_list(path: Path, command_line: Layer) -> list[Entry]:
+    try:
+        tree = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise RefusalError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+    except UnicodeDecodeError as error:
+        raise RefusalError(f"{path.name} is not in UTF-8: save it with that encoding.") from error
+    except tomllib.TOMLDecodeError as error:
+        advice = "put text in quotes, and write a path's backslashes as /"
+        raise RefusalError(f"{path.name} is not valid TOML ({error}): {advice}.") from error
+    if (found := tree.pop("version", VERSION)) != VERSION:
+        raise RefusalError(f"{path.name} is a job list of version {found!r}, not {VERSION}: update Fairform.")
+    tables = tree.pop("job", None)
+    shared = _layer(tree, _SHARED, f"the top of {path.name}")
+    if not (isinstance(tables, list) and tables and all(isinstance(table, dict) for table in tables)):
+        raise RefusalError(f"{path.name} lists no jobs: start each with a line [[job]].")
+    entries = []
+    for number, table in enumerate(tables, 1):
+        own = _layer(table, _SHARED | {"file": str, "name": str}, f"job {number} of {path.name}")
+        file, name = own.values.pop("file", ""), own.values.pop("name", None)
+        if not file or min(file) < " ":  # in double quotes, the \t of models\table.glb is a tab
+            raise RefusalError(f'There is no usable file in {own.place}: give one such as file = "models/chair.glb".')
+        source = path.parent / Path(file.replace("\\", "/")).expanduser()
+        entries.append(Entry(source, name, (shared, command_line, own)))
+    return entries
+
+
+def _layer(table: dict[str, Any], types: dict[str, Any], place: str) -> Layer:
+    """Keys may be spelled as options are, and choices as the operators spell them."""
+    values = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name not in types:
+            near = difflib.get_close_matches(name, [*types, "job"], 1)
+            advice = f"write {near[0]!r}" if near else "see `fairform batch --help`"
+            raise RefusalError(f"There is no setting {key!r}, as in {place}: {advice}.")
+        try:
+            values[name] = TypeAdapter(types[name]).validate_python(value)
+        except ValidationError as error:
+            raise RefusalError(f"{key} cannot be {value!r} in {place}: {error.errors()[0]['msg'].lower()}.") from error
+        spec = _FIELDS[name].metadata.get("spec") if name in _FIELDS else None
+        if name == "unit" or (spec and spec.choices):
+            values[name] = values[name].lower()
+    return Layer(place, values)

@@ -1,0 +1,117 @@
+"""A batch's table and page. Names are the user's text: never a formula in the one, nor markup in the other."""
+
+import csv
+import io
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+
+from ...core.files.writing import write_files
+from ..terminal import FIGURES, FLOW_FIGURES
+from .folder import Outcome
+from .page import TEMPLATE
+
+PAGE, TABLE = "report.html", "results.csv"
+_TABLE_FORMAT = 1
+_OUTCOME = ("goal", "before", "after", "reached")
+_SIDES = {"before": "original", "after": "optimized"}
+_COLUMNS = (
+    *("name", "source", "status", "message", "mesh", *_OUTCOME, "change", "estimate", "seconds", *FLOW_FIGURES),
+    *(f"{name}_{side}" for name in FIGURES for side in _SIDES),
+    *("warnings", "format"),
+)
+_PICTURES = {
+    "before.png": "Original",
+    "after.png": "Result",
+    "stress.png": "Stress",
+    "pressure.png": "Pressure",
+    "turntable.webp": "Turntable",
+}
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write(folder: Path, outcomes: list[Outcome]) -> None:
+    counts = Counter(outcome.status for outcome in outcomes)
+    page = _template().render(title=folder.absolute().name, counts=counts, cards=list(map(_card, outcomes)))
+    # The byte-order mark tells Excel the encoding. A file's name may be in none.
+    table = _table(outcomes).encode("utf-8-sig", "replace")
+    write_files({folder / TABLE: table, folder / PAGE: page.encode(errors="replace")})
+
+
+def headline(report: dict[str, Any]) -> str:
+    if "goal" not in report:
+        return f"Estimated drag {report['drag']:.4g} N at {report['speed']:g} m/s, Cd {report['cd']:.3f}"
+    change = f"{report['goal'].capitalize()} {_change(report):+.1%}{' (estimate)' * _is_estimate(report)}"
+    return f"{change}, target {'reached' if report['reached'] else 'missed'}"
+
+
+def _change(report: dict[str, Any]) -> float:
+    return report["after"] / report["before"] - 1 if report["before"] else 0.0
+
+
+def _is_estimate(report: dict[str, Any]) -> bool:
+    return bool(report.get("estimate") or report.get("after_range"))
+
+
+def _cautions(report: dict[str, Any]) -> list[str]:
+    return [*report.get("warnings", ()), *report.get("doubts", ())]
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    job, report = outcome.job, outcome.report
+    row = {"name": job.name, "source": str(job.source), "status": outcome.status, "format": _TABLE_FORMAT}
+    row["message"] = outcome.failure or report.get("limit")
+    if report:
+        row |= {name: report.get(name) for name in (*_OUTCOME, "seconds", *FLOW_FIGURES)}
+        row |= {"mesh": f"{job.folder}/{job.mesh}", "estimate": _is_estimate(report)}
+        row["warnings"] = " ".join(_cautions(report))
+    if "goal" in report:
+        row |= {f"{name}_{side}": report[shape].get(name) for name in FIGURES for side, shape in _SIDES.items()}
+        row["change"] = _change(report)
+    return row
+
+
+def _cell(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+
+
+def _table(outcomes: list[Outcome]) -> str:
+    """All text is quoted, for spreadsheets that would split it at a semicolon."""
+    writer = csv.DictWriter(text := io.StringIO(), _COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({name: _cell(value) for name, value in _row(outcome).items()} for outcome in outcomes)
+    return text.getvalue()
+
+
+def _figures(report: dict[str, Any]) -> list[list[str]]:
+    """Rows of a label and one value, or two for before and after."""
+    labels, shapes = (FIGURES, [report[s] for s in _SIDES.values()]) if "goal" in report else (FLOW_FIGURES, [report])
+    return [
+        [label.replace("^2", "²").replace("^3", "³"), *("" if value is None else f"{value:.4g}" for value in values)]
+        for name, label in labels.items()
+        if set(values := [shape.get(name) for shape in shapes]) != {None}
+    ]
+
+
+def _card(outcome: Outcome) -> dict[str, Any]:
+    report = outcome.report
+    links = {name: quote(f"{outcome.job.folder}/{name}", errors="surrogateescape") for name in outcome.files}
+    return _row(outcome) | {
+        "anchor": outcome.job.folder,
+        "headline": headline(report) if report else outcome.status.capitalize(),
+        "pictures": [(label, links[name]) for name, label in _PICTURES.items() if name in links],
+        "files": [(name, link) for name, link in links.items() if name not in _PICTURES],
+        "figures": _figures(report),
+        "cautions": _cautions(report),
+        "assumptions": report.get("assumptions", ()),
+        "parts": report.get("parts", ()),
+    }
+
+
+@cache
+def _template() -> jinja2.Template:
+    return jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(TEMPLATE)
