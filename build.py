@@ -8,55 +8,30 @@ python build.py demo                 install the zip into Blender, run it on exa
 from __future__ import annotations  # an old Python must get as far as the message in `main`
 
 import hashlib
-import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import venv
-import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-BUNDLED = "platformdirs==4.16.0"  # Blender has the client's other libraries
+BUNDLED = "platformdirs==4.16.0"  # the wheel inside the zip
 IN_PARALLEL = ("--numprocesses=2", "--dist=loadfile")  # the whole suite: its servers and solvers use further cores
-NOT_SHIPPED = {"__pycache__", "demo.py", "stubs"}
 WHICH_PYTHON = "run this with 64-bit Python 3.11 or 3.13, the versions for which Blender's module (bpy) is built"
-ROOT_PACKAGE = '''"""Fairform: make any object lighter, stiffer or sleeker."""
-
-from .blender_addon import register, unregister
-
-__all__ = ["register", "unregister"]
-'''
 
 
 def build_extension(folder: Path) -> Path:
     """Write the extension's zip into `folder`, and return its path."""
     import tomllib
 
+    from server.extension import write_extension
+
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
-    wheel = bundled_wheel()
-    added = f"version = {json.dumps(version)}\nwheels = {json.dumps([f'./wheels/{wheel.name}'])}\n"
-    manifest = [line for line in (ROOT / "manifest.toml").read_text("utf-8").splitlines(True) if line[0] != "#"]
-    sources = [ROOT / "LICENSE", ROOT / "core/__init__.py"]
-    for package in ("blender_addon", "core/protocol"):
-        sources += sorted(path for path in (ROOT / package).rglob("*") if is_shipped(path))
-    folder.mkdir(parents=True, exist_ok=True)
-    target = folder / f"fairform-{version}.zip"
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        archive.writestr("blender_manifest.toml", added + "".join(manifest))
-        archive.writestr("__init__.py", ROOT_PACKAGE)
-        archive.write(wheel, f"wheels/{wheel.name}")
-        for source in sources:
-            archive.write(source, source.relative_to(ROOT))
-    return target
-
-
-def is_shipped(path: Path) -> bool:
-    return path.is_file() and not any(part[0] == "." or part in NOT_SHIPPED for part in path.relative_to(ROOT).parts)
+    return write_extension(folder, version, bundled_wheel())
 
 
 def bundled_wheel() -> Path:
@@ -109,7 +84,7 @@ def test(pytest_arguments: list[str]) -> None:
 def demo() -> None:
     set_up()
     extension = build_extension(ROOT / "dist")
-    run(PYTHON, "-m", "fairform.server", "setup")
+    run(PYTHON, "-m", "fairform.server", "setup", "--server-only")
     run(PYTHON, ROOT / "blender_addon" / "demo.py", extension, ROOT / "demo")
 
 

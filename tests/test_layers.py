@@ -60,9 +60,9 @@ def test_no_layer_imports_one_above_it(folder, forbidden):
 
 
 def test_every_library_that_the_server_imports_is_a_declared_dependency():
-
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    lines = project["dependencies"] + project["optional-dependencies"]["cluster"]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
     provided = {
         module for module, owners in packages_distributions().items() if declared & set(map(canonicalize_name, owners))
     }
@@ -73,4 +73,4 @@ def test_every_library_that_the_server_imports_is_a_declared_dependency():
 def test_the_command_line_loads_no_heavy_library_until_a_command_runs():
     script = "import sys, fairform.server.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
-    assert not {"torch", "numpy", "trimesh", "fastapi"}.intersection(loaded)
+    assert not {"torch", "numpy", "trimesh", "fastapi", "distributed"}.intersection(loaded)

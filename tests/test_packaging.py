@@ -40,11 +40,25 @@ def test_blenders_own_tool_accepts_the_zip(extension):
     subprocess.run([sys.executable, tool, "validate", extension], check=True)
 
 
-def test_the_wheel_optimizes_a_mesh_outside_the_checkout(tmp_path):
+def test_the_zip_is_built_by_a_python_that_has_nothing_installed(extension, tmp_path):
+    script = "import build, pathlib, sys; build.build_extension(pathlib.Path(sys.argv[1]))"
+    subprocess.run([sys.executable, "-S", "-c", script, tmp_path], cwd=ROOT, check=True)
+    assert own_files(tmp_path / extension.name) == own_files(extension)
+
+
+def own_files(archive):
+    with zipfile.ZipFile(archive) as opened:
+        return {name: opened.read(name) for name in opened.namelist() if not name.endswith((".whl", ".toml"))}
+
+
+@pytest.fixture(scope="module")
+def fairform(tmp_path_factory):
+    """The command, installed from a wheel whose source is gone."""
+    tmp_path = tmp_path_factory.mktemp("wheel")
     source = tmp_path / "source"  # a copy, since setuptools leaves files where it builds
     for name in ("blender_addon", "core", "server"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+    for name in ("pyproject.toml", "manifest.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, source], check=True)
@@ -59,7 +73,23 @@ def test_the_wheel_optimizes_a_mesh_outside_the_checkout(tmp_path):
     subprocess.run([*pip, "--python", python, "install", "--no-deps", wheel], check=True)
     # A plain path lends this environment's libraries, but not its editable link to the checkout.
     Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    return shutil.which("fairform", path=paths["scripts"])
 
+
+def test_the_wheel_makes_the_same_extension_as_the_checkout(fairform, extension, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRFORM_HOME", str(tmp_path))
+    subprocess.run([fairform, "setup", "--server-only"], cwd=tmp_path, check=True)
+    assert own_files(tmp_path / extension.name) == own_files(extension)
+    with zipfile.ZipFile(tmp_path / extension.name) as archive:
+        (wheel,) = tomllib.loads(archive.read("blender_manifest.toml").decode())["wheels"]
+        bundled = archive.extract(wheel.removeprefix("./"), tmp_path)
+    script = "import sys; sys.path.append(sys.argv[1]); import platformdirs; print(platformdirs.__version__)"
+    assert subprocess.check_output([sys.executable, "-S", "-c", script, bundled], text=True).split() == [
+        version("platformdirs")
+    ]
+
+
+def test_the_wheel_optimizes_a_mesh_outside_the_checkout(fairform, tmp_path):
     trimesh.creation.capsule(0.3, 0.1, count=[12, 12]).export(tmp_path / "in.stl")
     arguments = [
         "optimize",
@@ -74,7 +104,7 @@ def test_the_wheel_optimizes_a_mesh_outside_the_checkout(tmp_path):
         "0.2",
         "--no-keep-size",
     ]
-    subprocess.run([shutil.which("fairform", path=paths["scripts"]), *arguments], cwd=tmp_path, check=True)
+    subprocess.run([fairform, *arguments], cwd=tmp_path, check=True)
     report = json.loads((tmp_path / "r.json").read_text())
     assert report["after"] < 0.95 * report["before"]
     assert trimesh.load_mesh(tmp_path / "out.stl").volume == pytest.approx(report["after"], rel=0.03)
