@@ -86,7 +86,7 @@ def show_in_camera(scale: Scale | None) -> None:
         add_to_camera(scene, scale)
 
 
-def add_to_camera(scene: bpy.types.Scene, scale: Scale) -> bpy.types.Object:
+def add_to_camera(scene: bpy.types.Scene, scale: Scale, share: float = _SHARE) -> bpy.types.Object:
     """A child of the camera, in the lower left corner of its frame."""
     legend = bpy.data.objects.new(_NAME, _mesh(scale))
     legend[selection.AID], legend.parent, legend.hide_select = _KIND, scene.camera, True
@@ -95,7 +95,7 @@ def add_to_camera(scene: bpy.types.Scene, scale: Scale) -> bpy.types.Object:
     frame, depth = np.array(lens.view_frame(scene=scene)), 2 * lens.clip_start
     if lens.type != "ORTHO":
         frame *= depth / -frame[0, 2]
-    width = _SHARE * np.ptp(frame[:, 0])
+    width = share * np.ptp(frame[:, 0])
     legend.location = *(frame[:, :2].min(0) + width * (0.06 - np.array(_PLATE[:2]))), -depth
     legend.scale = width, width, depth
     scene.collection.objects.link(legend)

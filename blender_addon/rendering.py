@@ -13,7 +13,8 @@ from .fields import Scale
 
 _LENS = 70.0  # mm, on a 36 mm sensor
 _FILL = 0.84  # of the picture that the object may take up; the rest is for its shadow
-_FILL_OVER_LEGEND = 0.78
+_FILL_OVER_LEGEND = 0.76
+_LEGEND_SHARE = 0.3  # of the width, to be legible in a thumbnail
 _SKY = 0.35
 # Strength, whether it casts a shadow, and direction towards it: to the right of the camera, behind it, and up.
 _SUNS = ((0.9, True, (-0.15, 0.15, 1.0)), (1.9, False, (-1.0, 0.55, 0.8)))
@@ -114,7 +115,7 @@ def _on_stage(
     for double in doubles:
         double.hide_render = double.hide_viewport = False
         scene.collection.objects.link(double)
-    legends = [legend.add_to_camera(scene, scale)] if scale else []
+    legends = [legend.add_to_camera(scene, scale, _LEGEND_SHARE)] if scale else []
     try:
         yield doubles
     finally:

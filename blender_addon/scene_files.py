@@ -28,12 +28,12 @@ def import_glb(path: Path) -> list[bpy.types.Object]:
     """Its meshes, in the file's own axes."""
     old = set(bpy.data.objects)
     bpy.ops.import_scene.gltf(filepath=str(path.absolute()))
-    new = [other for other in bpy.context.view_layer.objects if other not in old]
+    new = [other for other in bpy.data.objects if other not in old]
     root = bpy.data.objects.new(path.stem, None)
     root.matrix_world = _FROM_GLTF.T.tolist()
     for other in new:
         other.parent = other.parent or root
-    return [other for other in new if other.type == "MESH"]
+    return [other for other in new if other.type == "MESH" and other.visible_get()]
 
 
 def select(names: list[str]) -> bpy.types.Object:

@@ -30,7 +30,7 @@ def local(count: int) -> Iterator[Crew]:
         yield Crew(partial(threads.submit, processes.call), lambda: count)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        processes.end()
+        processes.close()
 
 
 def _distributed() -> ModuleType:
@@ -45,6 +45,11 @@ def _call_on_worker(call: bytes, seconds: float | None) -> bytes:
         if not _on_this_worker:
             _on_this_worker.append(Processes(_distributed().get_worker().state.nthreads))
     return _on_this_worker[0].call(call, seconds)
+
+
+def _rest_on_worker() -> None:
+    for processes in _on_this_worker:
+        processes.end_idle()
 
 
 @contextmanager
@@ -66,3 +71,4 @@ def cluster(scheduler: str) -> Iterator[Crew]:
 
     with client:
         yield Crew(partial(client.get_executor(pure=False).submit, _call_on_worker), size)
+        client.run(_rest_on_worker, on_error="ignore")

@@ -38,6 +38,7 @@ class _Seat:
     def __init__(self, environment: dict[str, str]) -> None:
         self._environment = environment
         self._process: subprocess.Popen[bytes] | None = None
+        self.is_closed = False
 
     def call(self, call: bytes, seconds: float | None) -> bytes:
         if self._process is None or self._process.poll() is not None:
@@ -50,6 +51,8 @@ class _Seat:
             )
         process, is_late = self._process, threading.Event()
         assert process.stdin and process.stdout
+        if self.is_closed:  # while the process was starting
+            process.kill()
         alarm = threading.Timer(seconds or threading.TIMEOUT_MAX, lambda: (is_late.set(), process.kill()))
         alarm.daemon = True
         alarm.start()
@@ -90,6 +93,13 @@ class Processes:
         finally:
             self._free.put(seat)
 
-    def end(self) -> None:
+    def end_idle(self) -> None:
+        """Frees their memory. Later calls start new ones."""
+        with self._free.mutex:
+            for seat in self._free.queue:
+                seat.end()
+
+    def close(self) -> None:
         for seat in self._seats:
+            seat.is_closed = True
             seat.end()

@@ -42,7 +42,7 @@ def blender_command(named: Path | None) -> list[str]:
             found += [blender for blender in [Blender.at(program)] if not blender.too_old]
     if not found:
         raise RefusalError(
-            "Pictures, .blend and FBX files need Blender 4.5 or later: name it with --blender, or give --no-render."
+            "No Blender 4.5 or later was found: name one with --blender. Only mesh files with --no-render need none."
         )
     program = max(found, key=lambda blender: blender.version).program
     return [str(program), "--background", "--factory-startup", "--disable-autoexec", "--python-expr", _START]

@@ -36,7 +36,7 @@ def run_batch(
     pace = Pace(**{name: value for name, value in given.items() if name in declared(Pace)})
     jobs = plan(inputs, output, {name: value for name, value in given.items() if name not in declared(Pace)})
     blender = blender and blender.expanduser().absolute()
-    if scheduler is None and any(job.look.render or job.is_scene for job in jobs):
+    if scheduler is None and any(job.look.render for job in jobs):
         blender_command(blender)  # on a cluster, only the workers need one
 
     with unwinding(), folder.opened(output):

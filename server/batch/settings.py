@@ -8,7 +8,7 @@ from ...core.protocol.settings import Settings, Spec, setting
 @dataclass(frozen=True)
 class Look(Settings):
     render: bool = setting(True, Spec("Render", "Make pictures, which takes Blender"))
-    width: int = setting(960, Spec("Width", "Of each picture, whose height is three quarters", None, (32, 8192), "px"))
+    width: int = setting(800, Spec("Width", "Of each picture, whose height is three quarters", None, (32, 8192), "px"))
     samples: int = setting(16, Spec("Samples", "For each pixel, before it is denoised", limits=(1, 4096)))
     turntable: int = setting(0, Spec("Turntable", "Frames in one turn round the result; 0 makes none", None, (0, 720)))
     azimuth: float = setting(
