@@ -70,8 +70,8 @@ class Job:
     def folder(self) -> str:
         """The same in every run, whatever else is in the batch, and another for a namesake from elsewhere."""
         stem = unicodedata.normalize("NFC", self.name.removesuffix(self.source.suffix))
-        plain = re.sub(r"[^\w-]+", "_", stem)[:_LONGEST_STEM].lstrip("-")
-        return f"{plain or '_'}-{_digest([self.source, self.name])[:8]}"
+        plain = re.sub(r"[^\w-]+", "_", stem)[:_LONGEST_STEM].lstrip("-") or "_"
+        return f"{os.fsdecode(plain.encode())}-{_digest([self.source, self.name])[:8]}"
 
     @property
     def mesh(self) -> str:

@@ -1,6 +1,7 @@
 """A TOML job list: settings for all of its jobs, then a `[[job]]` table for each file or folder."""
 
 import difflib
+import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,7 @@ def read_job_list(path: Path, command_line: Layer) -> list[Entry]:
     except tomllib.TOMLDecodeError as error:
         advice = "put text in quotes, and write a path's backslashes as /"
         raise RefusalError(f"{path.name} is not valid TOML ({error}): {advice}.") from error
-    if (found := tree.pop("version", VERSION)) != VERSION:
+    if (found := tree.pop("version", VERSION)) not in (VERSION, str(VERSION)):
         raise RefusalError(f"{path.name} is a job list of version {found!r}, not {VERSION}: update Fairform.")
     tables = tree.pop("job", None)
     shared = _layer(tree, _SHARED, f"the top of {path.name}")
@@ -58,7 +59,7 @@ def read_job_list(path: Path, command_line: Layer) -> list[Entry]:
         file, name = own.values.pop("file", ""), own.values.pop("name", None)
         if not file or min(file) < " ":  # in double quotes, the \t of models\table.glb is a tab
             raise RefusalError(f'There is no usable file in {own.place}: give one such as file = "models/chair.glb".')
-        source = path.parent / Path(file.replace("\\", "/")).expanduser()
+        source = path.parent / Path(os.fsdecode(file.replace("\\", "/").encode())).expanduser()
         entries.append(Entry(source, name, (shared, command_line, own)))
     return entries
 

@@ -44,9 +44,14 @@ def write(folder: Path, outcomes: list[Outcome]) -> None:
 
 def headline(report: dict[str, Any]) -> str:
     if "goal" not in report:
-        return f"Estimated drag {report['drag']:.4g} N at {report['speed']:g} m/s, Cd {report['cd']:.3f}"
+        return f"Estimated drag {_number(report['drag'])} N at {report['speed']:g} m/s, Cd {report['cd']:.3f}"
     change = f"{report['goal'].capitalize()} {_change(report):+.1%}{' (estimate)' * _is_estimate(report)}"
     return f"{change}, target {'reached' if report['reached'] else 'missed'}"
+
+
+def _number(value: float) -> str:
+    """Four digits, without an exponent for everyday values."""
+    return f"{float(f'{value:.4g}'):,.10g}"
 
 
 def _change(report: dict[str, Any]) -> float:
@@ -91,7 +96,7 @@ def _figures(report: dict[str, Any]) -> list[list[str]]:
     """Rows of a label and one value, or two for before and after."""
     labels, shapes = (FIGURES, [report[s] for s in _SIDES.values()]) if "goal" in report else (FLOW_FIGURES, [report])
     return [
-        [label.replace("^2", "²").replace("^3", "³"), *("" if value is None else f"{value:.4g}" for value in values)]
+        [label.replace("^2", "²").replace("^3", "³"), *("" if value is None else _number(value) for value in values)]
         for name, label in labels.items()
         if set(values := [shape.get(name) for shape in shapes]) != {None}
     ]
