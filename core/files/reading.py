@@ -44,6 +44,8 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         raise
     except OSError as error:
         raise RefusalError(f"{error.filename or path} cannot be read ({error.strerror}): check the path.") from error
+    except MemoryError as error:
+        raise RefusalError(f"{path.name} does not fit in memory: simplify the mesh, or export it again.") from error
     except Exception as error:  # the libraries raise whatever a damaged file happens to provoke
         cause = " ".join(str(error).split()).rstrip(".")[:120] or type(error).__name__
         kind = path.suffix[1:].upper()

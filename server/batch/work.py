@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ...core.files.gltf_writing import gltf_document
-from ...core.files.model import Model
+from ...core.files.model import Appearance, Model
 from ...core.files.reading import read_model
 from ...core.files.reshaping import reshape
 from ...core.protocol.body import Body
@@ -91,9 +91,15 @@ def _mesh(job: Job, scratch: blender.Scratch, made: Path, program: Path | None) 
     return inputs
 
 
+def _is_blank(appearance: Appearance | None) -> bool:
+    """A material whose library is missing is only a name, and would be a glaring white."""
+    return appearance is None or not (appearance.values or appearance.maps)
+
+
 def _still(model: Model) -> bytes:
     """A GLB without skins, morph targets or animations, since the job took the mesh as it is stored."""
-    document = gltf_document(model)
+    parts = [replace(part, appearance=None) if _is_blank(part.appearance) else part for part in model.parts]
+    document = gltf_document(replace(model, parts=tuple(parts)))
     for holder in (document.tree, *document.tree["nodes"], *document.tree["meshes"], *document.primitives()):
         for key in ("skins", "animations", "skin", "weights", "targets"):
             holder.pop(key, None)
