@@ -2,7 +2,7 @@
 
 python benchmarks/drag.py OBJECTS_FOLDER [--verified] [--quality quick] [--only NAME ...] [--workspace FOLDER]
 
-It takes the cars and trucks, unless objects are named. `gallery.py` renders the meshes that it saves.
+It takes the cars and trucks, unless objects are named. It saves each result with its materials, and bare for `gallery.py`.
 """
 
 import argparse
@@ -14,6 +14,9 @@ from pathlib import Path
 import numpy as np
 from objects import Entry, entries
 
+from fairform.core.files.reading import read_model
+from fairform.core.files.reshaping import reshape
+from fairform.core.files.writing import model_files, write_files
 from fairform.core.optimization import optimize, warm_up
 from fairform.core.protocol.body import Body
 from fairform.core.protocol.settings import OptimizeSettings
@@ -38,6 +41,8 @@ def optimized(entry: Entry, verified: bool, saved: Path) -> dict:
     *_, result = optimize(body, settings)
     meshes = {"before": body.vertices, "before_faces": body.faces, "after": result.positions}
     np.savez(saved, **meshes, after_faces=result.faces, up=entry.up)
+    reshaped, fields = reshape(read_model(entry.path), result, entry.metres_per_unit)
+    write_files(model_files(reshaped, saved.with_suffix(entry.path.suffix), fields))
     return asdict(result.report)
 
 

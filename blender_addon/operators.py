@@ -115,17 +115,14 @@ class Job(bpy.types.Operator):
         live.stop()  # its object has given way to the copy
         return run
 
-    def start(self, context: bpy.types.Context) -> runs.Run:
-        """An argument that is left out takes the panel's value."""
-        lead = selection.sources(context)[0]
+    def given(self, context: bpy.types.Context) -> dict[str, Any]:
+        """The settings that do not come from this operator's panel."""
         given = {name: getattr(self, name) for name in self.__annotations__ if self.properties.is_property_set(name)}
-        goal = given.get("goal", context.scene.fairform.goal).lower() if self.settings_type is OptimizeSettings else ""
-        if goal:
-            refuse_idle(goal, given)
-        if "wind" in given:  # the panel's Flip corrects the panel's wind, and no other
-            given.setdefault("flip", False)
-        if goal == "drag":
-            given = {name: getattr(context.scene.fairform_air, name) for name in properties.AIR_NAMES} | given
+        # The panel's Flip corrects the panel's wind, and no other.
+        return given | {"flip": given.get("flip", False)} if "wind" in given else given
+
+    def start(self, context: bpy.types.Context) -> runs.Run:
+        lead, given = selection.sources(context)[0], self.given(context)
         settings = properties.read_settings(self.settings_type, getattr(context.scene, self.panel_settings), given)
         support, load = given.get("support", lead.fairform_support), given.get("load", lead.fairform_load)
         return runs.start(context, settings, support, load, self.real_length)
@@ -158,6 +155,12 @@ class FAIRFORM_OT_optimize(Job):
         support=bpy.props.StringProperty(name="Supports", description=properties.SUPPORT_HELP, options={"SKIP_SAVE"}),
         load=bpy.props.StringProperty(name="Load", description=properties.LOAD_HELP, options={"SKIP_SAVE"}),
     )
+
+    def given(self, context: bpy.types.Context) -> dict[str, Any]:
+        given = super().given(context)
+        refuse_idle(goal := given.get("goal", context.scene.fairform.goal).lower(), given)
+        air = properties.AIR_NAMES if goal == "drag" else ()
+        return {name: getattr(context.scene.fairform_air, name) for name in air} | given
 
 
 class FAIRFORM_OT_copy_failure(bpy.types.Operator):

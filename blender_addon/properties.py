@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import bpy
 
 from ..core.protocol.settings import (
-    FlowSettings,
+    AIR_NAMES,
     OptimizeSettings,
     PredictSettings,
     Settings,
@@ -19,7 +19,6 @@ from . import estimate, selection
 _Kind = TypeVar("_Kind", bound=Settings)
 
 # Less Drag takes these from the Air panel, so that it works in the wind that the arrow shows.
-AIR_NAMES = (specs(FlowSettings).keys() - {"keep_topology"}) | {"model"}
 OWN_NAMES = [name for name in specs(OptimizeSettings) if name not in AIR_NAMES or name == "up"]
 
 

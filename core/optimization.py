@@ -15,7 +15,7 @@ from .device import choose_device, device_name
 from .geometry.subject import Subject, take_in
 from .goals.drag import DragGoal
 from .goals.explanations import explain_miss
-from .goals.goal import Ending, Goal, Telling
+from .goals.goal import Aim, Ending, Goal, Telling
 from .goals.structure import StructuralGoal
 from .goals.verified_drag import VerifiedDragGoal
 from .methods.catalogue import METHODS
@@ -42,43 +42,42 @@ class _Run:
     """The method's cycles, for which a goal may ask more than once."""
 
     goal: Goal
-    warp: Warp
     settings: OptimizeSettings
     stop: Callable[[], bool]
     random: torch.Generator = field(default_factory=torch.Generator)
     cycles: int = 0
     cp: np.ndarray | None = None
 
-    def search(self, design: Design, target: float, most: int) -> Telling[tuple[Design, Ending]]:
-        subject, left, values = self.warp.subject, 1 - self.settings.reduce, [design.measurement.value]
+    def search(self, warp: Warp, design: Design, aim: Aim) -> Telling[tuple[Design, Ending]]:
+        subject, left, values = warp.subject, 1 - self.settings.reduce, [design.measurement.value]
         prior = load_prior(subject.centre.device)
-        problem = Problem(prior, self.goal.objective, self.warp, subject.grid, design, target)
-        before = values[0] if design.shape is self.warp.start else target / left
-
+        problem = Problem(prior, self.goal.objective, warp, subject.grid, design, aim.target)
         kept = design  # the latest that breaks no guard, and is not clearly worse than those before it
 
         def frame(positions: np.ndarray) -> Frame:
-            ratio = values[-1] / before
+            ratio = values[-1] / aim.before
             return Frame(self.cycles, min(max(math.log(ratio) / math.log(left), 0), 1), ratio, positions, self.cp)
 
-        for trial in islice(METHODS[self.settings.method](problem, self.random), most):
+        if design.measurement.lawful and values[-1] <= aim.target:
+            return design, Ending.MET
+        for trial in islice(METHODS[self.settings.method](problem, self.random), aim.most_cycles):
             self.cycles += 1
-            positions = subject.to_world(self.warp.positions(trial.shape))
+            positions = subject.to_world(warp.positions(trial.shape))
             yield frame(positions)  # at once, with the last figure: solving for its own may take a second
             design = trial.outcome
             values.append(design.measurement.value)
             if design.shape is trial.shape:
                 self.cp = self.goal.colours(positions)
             else:  # the step was dropped
-                positions = subject.to_world(self.warp.positions(design.shape))
+                positions = subject.to_world(warp.positions(design.shape))
             yield frame(positions)
-            if design.measurement.lawful and values[-1] <= kept.measurement.value + kept.measurement.scatter / 2:
+            if design.measurement.lawful and values[-1] <= kept.measurement.to_beat(0.5):
                 kept = design
             if self.stop():
                 return kept, Ending.STOPPED
             if not design.measurement.lawful:
                 continue
-            if values[-1] <= target:
+            if values[-1] <= aim.target:
                 return design, Ending.MET
             recent = PATIENCE[design.measurement.scatter > 0]
             if len(values) > recent and min(values[-recent:]) > (1 - STALL) * min(values[:-recent]):
@@ -103,11 +102,11 @@ def optimize(body: Body, settings: OptimizeSettings, stop: Callable[[], bool] = 
     goal = _goal(subject, body, settings, where, stop)
 
     yield Progress("Preparing the warp", where)
-    run = _Run(goal, Warp(subject, goal.holds, goal.manner, settings.keep_topology), settings, stop)
+    warp, run = Warp(subject, goal.holds, goal.manner, settings.keep_topology), _Run(goal, settings, stop)
     run.random.manual_seed(settings.seed)
 
     yield Progress("Optimizing", where)
-    outcome = yield from goal.pursue(run.warp, run.search)
+    outcome = yield from goal.pursue(warp, run.search)
     before, after = (getattr(figures, settings.goal) for figures in (outcome.original, outcome.optimized))
     target = before * (1 - settings.reduce)
     reached = after <= target + REACHED * before

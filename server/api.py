@@ -14,7 +14,7 @@ from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.report import FlowReport, Report, sentences
 from ..core.protocol.settings import OptimizeSettings, PredictSettings, Settings, VerifySettings, refuse_idle
 from ..core.protocol.size import size_warning
-from .file_job import Placement, _placed, compute, report_json
+from .file_job import Placement, placed, compute, report_json
 from .trimeshes import as_model, reshaped
 
 __all__ = [
@@ -108,7 +108,7 @@ def _run(
     kind: type[AnyReport], mesh: Trimesh, settings: Settings, placement: Placement, marks: Mapping[str, object]
 ) -> Outcome[AnyReport]:
     model = as_model(mesh)
-    body, metres_per_unit, length = _placed(model, placement)
+    body, metres_per_unit, length = placed(model, placement)
     result = compute(replace(body, **marks), settings)
     warnings = tuple(dict.fromkeys(sentences(size_warning(length), *result.report.warnings)))
     # By way of JSON, so that it holds Python's own numbers and none of numpy's.

@@ -138,7 +138,7 @@ def _run(
     settings: OptimizeSettings | FlowSettings,
     files: Callable[[Result, float], dict[Path, bytes]],
 ) -> Solved:
-    body, metres_per_unit, length = _placed(model, placement)
+    body, metres_per_unit, length = placed(model, placement)
     body = replace(body, parts=parts[0], part_names=parts[1])
     warnings = [*model.warnings, *filter(None, [size_warning(length)])]
     if model.document and any("targets" in primitive for primitive in model.document.primitives()):
@@ -156,7 +156,7 @@ def _run(
     return Solved(body, replace(result, report=report), metres_per_unit)
 
 
-def _placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
+def placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
     """The body in metres, the metres in a unit of the file, and the longest side in metres."""
     used = np.zeros(len(model.vertices), bool)  # a stray vertex is no part of the object
     used[model.faces[Body(model.vertices, model.faces).surface]] = True

@@ -9,8 +9,9 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from ..device import seeded
+from ..geometry.grid import affordable
 from ..geometry.skin import Skin
-from ..tunnel.regions import affordable, blurred
+from ..tunnel.regions import blurred
 from ..tunnel.wall import thin_wall
 from .batch import assemble
 from .channels import CP, VECTOR, expected_error, plate_friction

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 HELD_OUT = 10  # one base shape in this many
+STREAMLINED = "-o1"  # ends the name of a body as Less Drag left it
 
 
 def held_out(base: str) -> bool:
@@ -43,6 +44,10 @@ class Facts:
     reference: bool = False  # for evaluation only
     mach: float = 0.0  # 0 for air that does not compress
     back_pressure: float = 0.0  # of a flow through a machine: the outlet's pressure over the inlet's, less one
+
+    @property
+    def streamlined(self) -> bool:
+        return self.warp > 0 and self.name.endswith(STREAMLINED)
 
     @property
     def split(self) -> str:

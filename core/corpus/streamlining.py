@@ -13,7 +13,7 @@ from ..protocol.events import Result
 from ..protocol.settings import OptimizeSettings
 from ..tunnel.layout import Quality
 from . import labelling
-from .cases import Case
+from .cases import STREAMLINED, Case
 from .mirroring import nearly_symmetric
 from .plan import Draw
 
@@ -32,7 +32,7 @@ def paired(family: list[Draw]) -> list[Draw]:
     chance = 1 if first.group == "road" and first.base != first.name else CHANCES[first.group]
     if first.settings.yaw or _lots(first)[0] > chance or not nearly_symmetric(first.body):
         return []
-    return [first, replace(first, name=f"{first.name}-o1", warp=1)]
+    return [first, replace(first, name=first.name + STREAMLINED, warp=1)]
 
 
 def label(family: list[Draw], quality: Quality, done: frozenset[str]) -> Iterator[tuple[str, Case | str]]:

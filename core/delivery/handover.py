@@ -58,6 +58,10 @@ def _deliver(warp: Warp, shape: Shape) -> Delivered:
     return Delivered(user, int(_folded(seen, moved, subject.length).sum()), replace(shape, mesh=solid.mesh))
 
 
+def unchanged(warp: Warp) -> Delivered:
+    return Delivered(Refinement.of(Mesh(warp.subject.vertices, warp.subject.faces)), 0, warp.start)
+
+
 def hand_over(warp: Warp, shape: Shape, volume: float | None) -> Delivered:
     """Warp the user's mesh, trimmed so that it has exactly `volume`, or one that the warp allows."""
     if volume and volume - shape.volume > LARGEST_TRIM * shape.volume:  # the last step went far past the target

@@ -1,6 +1,6 @@
 """What the warp must leave alone, so that the optimizer cannot cheat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 import torch.nn.functional as F
@@ -48,6 +48,7 @@ class Holds:
     insets: Tensor | float = 0.0  # (W,) m: what lies further than this from a wall may come no nearer
     keeps_wheels: bool = False
     level: tuple[Pins, Tensor] | None = None  # points that may move, but alike all along this direction (3,)
+    landmarks: Tensor = field(default_factory=lambda: torch.zeros(0, 3))  # points that no rounding may move
 
 
 def _outline(subject: Subject, region: Region) -> tuple[Tensor, Tensor]:

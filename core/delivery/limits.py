@@ -46,6 +46,7 @@ class Limits:
             manner.stretches,
         )
         self.lattice, self.walls, self.length = lattice, walls, length
+        self.swelling = manner.swelling * float((material.amax(0) - material.amin(0)).prod()) ** (1 / 3)
         space = lattice.checkpoints(material)
         self.points, self.outline = torch.cat([material, space]), torch.cat([material, corners])
         self.in_material = torch.arange(len(self.points), device=space.device) < len(material)
@@ -81,8 +82,12 @@ class Limits:
         worst = _worst(behind - (self.thickening - 1 + STRAIN_SLACK), self.points, self.length)
         rows.append(-self.lattice.rows(self.points[worst], self.normals[worst], stretch=True))
         floors.append(torch.full_like(behind[worst], 1 - self.thickening))
+        moves = self.outline_probe.deform(coefficients)[0]
+        worst = _worst((moves[: len(behind)] * self.normals).sum(1) - 1.05 * self.swelling, self.points, self.length)
+        rows.append(-self.lattice.rows(self.points[worst], self.normals[worst], stretch=False))
+        floors.append(torch.full_like(behind[worst], -self.swelling))
         if len(self.walls):
-            excess, wall = (self.outline_probe.deform(coefficients)[0] @ self.walls.T - self.room).max(1)
+            excess, wall = (moves @ self.walls.T - self.room).max(1)
             worst = _worst(excess - WALL_SLACK * self.length, self.outline, self.length)
             rows.append(-self.lattice.rows(self.outline[worst], self.walls[wall[worst]], stretch=False))
             floors.append(-self.room[worst, wall[worst]])

@@ -1,10 +1,12 @@
 """How the warp goes about each goal."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .fitting import Fairness
 from .lattice import Grain
+
+LEAST_VOLUME = 0.95  # of the original's, as drag is cut
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,9 @@ class Manner:
     full: bool = False  # whether each step takes the most, since material always helps
     stretches: tuple[float, float] = (0.3, 2.5)  # the least and most length that any direction in the object keeps
     thickening: float = 2.5  # and the most behind the skin
+    swelling: float = math.inf  # how far the skin may move outwards, over the mean side of the box
     turning: float = 0.17  # of the skin, about 10°: past this, objects stop looking like themselves
+    trades: bool = False  # whether steps go on at that limit, at the cost of all the change so far
     reach: float = 0.35  # of the depth behind a point, in one cycle
     anchor: float = 0.5  # the share of its unfairness that the warp so far sheds in each cycle
     grain: Grain = Grain()  # noqa: RUF009 - frozen
@@ -31,10 +35,12 @@ MANNERS = {
     ),
     # Panels must curve, which takes as fine a lattice across each axis as along it.
     "drag": Manner(
-        Fairness(tilt=0.1, bend=0.012, uneven=0.03, stride=3, rim=1, shear=0.12, squash=1, stretch=0.1, kink=2.5e-3),
-        volumes=(0.952, 1.15),
+        Fairness(tilt=0.1, bend=0.012, uneven=0.03, stride=5, rim=1, shear=0.12, squash=1, stretch=0.1, kink=2.5e-3),
+        volumes=(LEAST_VOLUME + 0.002, 1.15),  # the delivered mesh is trimmed to within half of that margin
         stretches=(0.5, 1.6),
-        turning=0.2,
+        swelling=0.04,
+        turning=0.18,
+        trades=True,
         reach=0.7,
         anchor=0.13,
         grain=Grain(1, 20),
@@ -42,12 +48,3 @@ MANNERS = {
         depth=0.05,
     ),
 }
-# Winning lost downforce back raises noses and hollows bonnets, so such a car may change less, and more smoothly.
-KEEPING_DOWNFORCE = replace(
-    MANNERS["drag"],
-    fairness=replace(MANNERS["drag"].fairness, shear=0.5, stretch=0.5, kink=8e-3),
-    stretches=(0.7, 1.3),
-    turning=0.12,
-    reach=0.45,
-    anchor=0.3,
-)

@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..geometry.sampling import scatter
 from ..geometry.subject import Subject
 from ..geometry.symmetry import mirror_planes, round_axes
-from ..geometry.wheels import on_wheels
+from ..geometry.wheels import find_wheels
 from ..protocol.settings import OptimizeSettings
 from .holds import BODY_FACING, FIRM, ROUNDNESS, TOUCHING, Holds, Pins, box_walls, pin
 
@@ -40,7 +41,8 @@ def find_outline_holds(subject: Subject, wind: Tensor, wetted: Tensor, settings:
     skin, vertices, up = subject.skin, subject.solid.modelled, subject.up
     eye, standing = torch.eye(3).to(up), settings.ground and settings.clearance == 0
     levels = [F.normalize(axis - (axis @ up) * up, dim=0) for axis in eye[up.abs().argsort()[:2]]]
-    along, wheels = max(((axis, on_wheels(skin, axis, up)) for axis in levels), key=lambda pair: int(pair[1].sum()))
+    found = max((find_wheels(skin, axis, up) for axis in levels), key=lambda some: int(some.hold(skin.points).sum()))
+    wheels = found.hold(skin.points)
     height = skin.points @ up
     feet = (height < height.min() + TOUCHING * subject.grid.spacing) & standing
     sets = [pin(skin.points[wheels], axis, WHEELS) for axis in eye] + [pin(skin.points[feet], up, FIRM)]
@@ -59,6 +61,9 @@ def find_outline_holds(subject: Subject, wind: Tensor, wetted: Tensor, settings:
         if facing.any():
             insets[number] = reach.max() - (skin.points[facing] @ wall).quantile(1 - BODY_FACING)
 
+    anywhere = scatter(subject.solid.mesh, 2 * len(skin.points))[1]  # the body may hide half of a wheel
+    landmarks = torch.cat([Pins.joined(sets).points, anywhere[found.hold(anywhere)]])
+
     # Fore and aft must differ, and so must top and bottom over the ground.
     free = [index == (wind.abs()).argmax() or (settings.ground and abs(up[index]) > 0.5) for index in range(3)]
     x, y, z = (
@@ -68,5 +73,6 @@ def find_outline_holds(subject: Subject, wind: Tensor, wetted: Tensor, settings:
         if (axis @ wind).abs() > ALONG:
             sets.append(pin(skin.points, around, ROUNDNESS))
     low = body & (height < torch.lerp(height.min(), height.max(), WAIST))
-    level = (pin(skin.points[low], up, LEVEL), torch.linalg.cross(up, along)) if wheels.any() else None
-    return Holds(Pins.joined(sets), wheels | feet | ~wetted, walls, (x, y, z), False, insets, bool(wheels.any()), level)
+    level = (pin(skin.points[low], up, LEVEL), found.axes[:, 1]) if wheels.any() else None
+    pins, pinned = Pins.joined(sets), wheels | feet | ~wetted
+    return Holds(pins, pinned, walls, (x, y, z), False, insets, bool(wheels.any()), level, landmarks)

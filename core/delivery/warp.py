@@ -1,6 +1,8 @@
 """Delivery by a smooth, invertible deformation of space, which moves the user's own vertices."""
 
+import copy
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -8,7 +10,7 @@ from torch import Tensor
 from ..geometry.mesh import Mesh
 from ..geometry.refinement import Refinement, refine_to_follow
 from ..geometry.shape import Shape
-from ..geometry.skin import Skin, carried, facet_extents
+from ..geometry.skin import carried, facet_extents
 from ..geometry.solid import Kind
 from ..geometry.subject import Subject
 from ..geometry.thickness import depth
@@ -18,6 +20,7 @@ from .holds import Holds
 from .lattice import Lattice
 from .limits import Limits
 from .manners import Manner
+from .rounding import Rounding
 
 COEFFICIENTS = 3000  # the factorization costs their cube
 FIT_POINTS = 12_000
@@ -70,9 +73,20 @@ class Warp:
         self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
         self.start = Shape(solid.mesh, skin, skin.points.new_zeros(self.lattice.size))
         self.floor, self.ceiling = (share * self.start.volume for share in manner.volumes)
+        self.skin = skin  # as the lattice finds it
+        self.rounding: Callable[[Tensor], Tensor] = lambda points: points
+
+    def after(self, rounding: Rounding) -> "Warp":
+        """The same lattice, acting on the object with its edges rounded. That is its start."""
+        warp = copy.copy(self)
+        warp.rounding, warp.skin = rounding, rounding.carry(self.skin)
+        warp.probe = self.lattice.probe(warp.skin.points)
+        warp.solid, vertices = warp.follow(self.solid, self.start.state, len(self.solid.origins) + SPARE_FACES)
+        warp.start = Shape(Mesh(vertices, warp.solid.mesh.faces), warp.skin, self.start.state)
+        return warp
 
     def reach(self, shape: Shape) -> Tensor:
-        normals, gradient = self.subject.skin.normals, self.probe.deform(shape.state)[1]
+        normals, gradient = self.skin.normals, self.probe.deform(shape.state)[1]
         jacobian = gradient + torch.eye(3).to(gradient)
         stretch = (jacobian * normals[:, :, None] * normals[:, None]).sum((1, 2))
         left = (stretch - self.limits.thinnest / 2).clamp(min=0) / (1 - self.limits.thinnest / 2)
@@ -93,7 +107,9 @@ class Warp:
         if self.manner.full:
             guards = (*guards, self._exactly(shape, wanted, self.ceiling - shape.volume))
         result = self._shape(self._lawful(shape, wanted, guards))
-        if (turned := self.turning(result)) > most:
+        if (turned := self.turning(result)) > most and self.manner.trades:
+            result = self.shortened(result, most / turned)
+        elif turned > most:
             room = max(most - (so_far := self.turning(shape)), 0) / max(turned - so_far, 1e-9)
             result = self._shape(shape.state.lerp(result.state, room)) if room > 0.02 else shape
         change = self.bounded(result.volume) - result.volume  # the step's second order
@@ -106,7 +122,7 @@ class Warp:
 
     def turning(self, shape: Shape) -> float:
         """The root mean square of the angle by which the skin has turned, in radians."""
-        return float((shape.skin.normals - self.subject.skin.normals).square().sum(1).mean().sqrt())
+        return float((shape.skin.normals - self.skin.normals).square().sum(1).mean().sqrt())
 
     def resize(self, shape: Shape, change: float) -> Shape:
         """The nearest shape whose volume differs by a small amount."""
@@ -118,7 +134,7 @@ class Warp:
 
     def positions(self, shape: Shape) -> Tensor:
         """(V, 3) the user's vertices."""
-        return self.lattice.move(self.subject.vertices, shape.state)
+        return self.lattice.move(self.rounding(self.subject.vertices), shape.state)
 
     def _slope(self, shape: Shape, gradient: Tensor) -> Tensor:
         """A gradient over the skin as one over the coefficients."""
@@ -153,21 +169,17 @@ class Warp:
 
         def move(vertices: Tensor) -> Tensor:
             offsets = vertices[:, 3:] if vertices.shape[1] > 3 else 0
-            return self.lattice.move(vertices[:, :3] - offsets, state) + offsets
+            return self.lattice.move(self.rounding(vertices[:, :3] - offsets), state) + offsets
 
         if self.keep_topology:
             return start, move(start.mesh.vertices)
         return refine_to_follow(start, move, TOLERANCE * self.subject.grid.spacing, enough)
 
     def _shape(self, state: Tensor) -> Shape:
-        skin = self.subject.skin
+        skin = self.skin
         refinement, vertices = self.follow(self.solid, state, 2 * len(self.solid.origins) + SPARE_FACES)
         mesh = Mesh(vertices, refinement.mesh.faces)
         if self.keep_topology:  # the faces may then stray far from the warp, and the skin must stay on them
             return Shape(mesh, carried(skin, self.subject.skin_faces, self.subject.solid.mesh, mesh), state)
         displacement, gradient = self.probe.deform(state)
-        x, y, z = (gradient + torch.eye(3).to(gradient)).unbind(2)
-        cofactors = torch.stack([torch.linalg.cross(y, z), torch.linalg.cross(z, x), torch.linalg.cross(x, y)], 2)
-        vectors = (cofactors * skin.normals[:, None]).sum(2)  # Nanson's formula
-        growth = vectors.norm(dim=1)
-        return Shape(mesh, Skin(skin.points + displacement, vectors / growth[:, None], skin.areas * growth), state)
+        return Shape(mesh, skin.deformed(skin.points + displacement, gradient + torch.eye(3).to(gradient)), state)

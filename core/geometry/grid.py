@@ -1,5 +1,6 @@
 """Regular grids of cubic cells, with values at the cells' centres."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -60,3 +61,10 @@ class Grid:
     def lookup(self, values: Tensor, points: Tensor) -> Tensor:
         """The values (X, Y, Z) of those cells."""
         return values[self.cells(points).unbind(-1)]
+
+
+def affordable(bounds: Tensor, spacing: float, margin: float, most: float = 8e6) -> Grid:
+    """A grid with this margin in cells, made coarser if it would have more cells than `most`."""
+    while math.prod((grid := Grid.around(bounds, spacing, margin)).shape) > most:
+        spacing *= 1.1
+    return grid

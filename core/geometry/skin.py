@@ -32,6 +32,14 @@ class Skin:
     def area(self) -> float:
         return float(self.areas.sum())
 
+    def deformed(self, points: Tensor, jacobians: Tensor) -> "Skin":
+        """After a deformation with these gradients (S, 3, 3), by Nanson's formula."""
+        x, y, z = jacobians.unbind(2)
+        cofactors = torch.stack([torch.linalg.cross(y, z), torch.linalg.cross(z, x), torch.linalg.cross(x, y)], 2)
+        vectors = (cofactors * self.normals[:, None]).sum(2)
+        growth = vectors.norm(dim=1)
+        return Skin(points, vectors / growth[:, None], self.areas * growth)
+
 
 def sample_skin(solid: Solid, grid: Grid, count: int | None = None) -> tuple[Skin, Tensor]:
     """Points spread over the faces, less those buried in another part, and the face (S,) that each lies on."""

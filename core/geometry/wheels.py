@@ -1,5 +1,7 @@
 """Wheels, found by their outline where they meet the ground, whether or not they are parts of their own."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -33,8 +35,21 @@ def _radius(outline: np.ndarray, sloping: np.ndarray, length: float, spacing: fl
     return float(filled[-1] * min(np.quantile(circles, 0.75), 1)) if both_ways else None
 
 
-def on_wheels(skin: Skin, along: Tensor, up: Tensor) -> Tensor:
-    """(S,) the points on wheels that are lowest, and roll along this level direction. One is a belly."""
+@dataclass(frozen=True)
+class Wheels:
+    """Cylinders about the wheels."""
+
+    axes: Tensor  # (3, 3) columns: along, across and up
+    sizes: Tensor  # (N, 5) the centre on those axes, the radius and half the width
+
+    def hold(self, points: Tensor) -> Tensor:
+        """(P,) which points are within one."""
+        x, y, z = ((points @ self.axes)[:, None] - self.sizes[:, :3]).unbind(2)
+        return ((x.hypot(z) < self.sizes[:, 3]) & (y.abs() < self.sizes[:, 4])).any(1)
+
+
+def find_wheels(skin: Skin, along: Tensor, up: Tensor) -> Wheels:
+    """Those that are lowest, and roll along this level direction. One is a belly."""
     axes = torch.stack([along, torch.linalg.cross(up, along), up]).T
     (x, y, z), (ahead, _, upward) = ((values @ axes).cpu().numpy().T for values in (skin.points, skin.normals))
     sloping, length, spacing = (np.abs(ahead) > 0.25) & (upward < -0.25), np.ptp(x), float(skin.areas.mean()) ** 0.5
@@ -44,11 +59,10 @@ def on_wheels(skin: Skin, along: Tensor, up: Tensor) -> Tensor:
     marks[cells] = True
     labels = np.zeros(marks.shape, dtype=np.int32)
     ndimage.label(marks, np.ones((3, 3)), output=labels)
-    found, count = np.zeros(len(x), dtype=bool), 0
+    found = []
     for patch in (low[labels[cells] == label] for label in range(1, labels.max() + 1)):
-        outline = np.c_[x - x[patch].mean(), z - z[patch].min()]
-        beside = np.abs(y - y[patch].mean()) - np.ptp(y[patch]) / 2
-        if radius := _radius(outline[beside < spacing], sloping[beside < spacing], length, spacing):
-            within = np.hypot(outline[:, 0], outline[:, 1] - radius) < (1 + 1.5 * OUT_OF_ROUND) * radius
-            found, count = found | (within & (beside < BULGE * radius)), count + 1
-    return torch.from_numpy(found & (count > 1)).to(skin.points.device)
+        foot, half_width = (x[patch].mean(), y[patch].mean(), z[patch].min()), np.ptp(y[patch]) / 2
+        beside = np.abs(y - foot[1]) < half_width + spacing
+        if radius := _radius(np.c_[x - foot[0], z - foot[2]][beside], sloping[beside], length, spacing):
+            found.append((*foot[:2], foot[2] + radius, (1 + 1.5 * OUT_OF_ROUND) * radius, half_width + BULGE * radius))
+    return Wheels(axes, axes.new_tensor(found if len(found) > 1 else []).view(-1, 5))

@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 from ..aero.intake import Intake, take_in
 from ..aero.model import Flow, load_model
 from ..cores import keep_freed_memory
-from ..delivery.handover import Delivered, hand_over
-from ..delivery.manners import KEEPING_DOWNFORCE, MANNERS
+from ..delivery.handover import Delivered, hand_over, unchanged
+from ..delivery.manners import LEAST_VOLUME, MANNERS
 from ..delivery.outline_holds import find_outline_holds
+from ..delivery.rounding import find_rounding
 from ..delivery.warp import Warp
 from ..geometry.mesh import Mesh
 from ..geometry.refinement import Refinement
@@ -19,6 +20,7 @@ from ..geometry.shape import Shape
 from ..geometry.subject import Subject
 from ..methods.problem import Design
 from ..objectives.drag import Drag
+from ..objectives.objective import Measurement
 from ..protocol.body import Body
 from ..protocol.errors import RefusalError
 from ..protocol.events import Progress
@@ -29,13 +31,15 @@ from ..tunnel.results import INCOMPRESSIBLE, dynamic_pressure, flow_report
 from ..tunnel.scene import Scene
 from ..tunnel.wall import Wall
 from .explanations import ENDINGS, folded_faces, held, kept_symmetry
-from .goal import Ending, Outcome, Search, Telling, bulk
+from .goal import Aim, Ending, Outcome, Search, Telling, bulk
 
 MOST_CYCLES = 12
 MARGIN = 0.975  # of the target: the result is measured anew, with other samples
 NOTABLE_LIFT = 0.1  # as a coefficient: less is an accident of the shape, and within the model's error
 SHARES = 1, 0.75, 0.5, 0.25  # of the way to the optimum, tried until the delivered mesh keeps all that it must
-LEAST_VOLUME, SIZE_SLACK = 0.95, 0.005  # of the original's volume, and of its length
+SIZE_SLACK = 0.005  # of the length
+BLUR = 0.075  # of the root of the frontal area: how much edges are rounded
+LEAST_ROUNDING = 0.25  # of that: less is left to the lattice
 NEAR = 8  # dense points that give a vertex its colour during the run
 
 
@@ -50,6 +54,8 @@ class Judged:
 
 
 class DragGoal:
+    manner = MANNERS["drag"]
+
     def __init__(self, subject: Subject, body: Body, settings: OptimizeSettings, where: str) -> None:
         keep_freed_memory()
         self.subject, self.settings, self.where = subject, settings, where
@@ -60,9 +66,8 @@ class DragGoal:
         self.objective = Drag(model, subject, intake, dynamic_pressure(settings), settings.seed)
         self.original, self.first_flow = self._predicted(body, intake)
         self.keep_lift(self.original.report)
-        self.manner = KEEPING_DOWNFORCE if self.objective.lift_sign < 0 else MANNERS["drag"]
-        wind = subject.axes @ subject.centre.new_tensor(intake.scene.axes[0])
-        self.holds = find_outline_holds(subject, wind, self.objective.wetted(subject.skin), settings)
+        self.wind = subject.axes @ subject.centre.new_tensor(intake.scene.axes[0])
+        self.holds = find_outline_holds(subject, self.wind, self.objective.wetted(subject.skin), settings)
 
     def keep_lift(self, report: FlowReport) -> None:
         """Any downforce, and the lift of what is off the ground or has more lift than drag."""
@@ -84,10 +89,10 @@ class DragGoal:
         mesh, had_area = delivered.user.mesh, self.subject.surface[delivered.user.origins, None]
         return Body(self.subject.to_world(mesh.vertices), mesh.faces.where(had_area, mesh.faces[:, :1]).cpu().numpy())
 
-    def keeps_bulk(self, warp: Warp, delivered: Delivered) -> bool:
-        shrinkage = (warp.start.mesh.bounds - delivered.shape.mesh.bounds).diff(dim=0).max() / self.subject.length
+    def keeps_bulk(self, plain: Warp, shape: Shape) -> bool:
+        shrinkage = (plain.start.mesh.bounds - shape.mesh.bounds).diff(dim=0).max() / self.subject.length
         shrunk = self.settings.keep_size and bool(shrinkage > SIZE_SLACK)
-        return not shrunk and delivered.shape.volume >= LEAST_VOLUME * warp.start.volume
+        return not shrunk and shape.volume >= LEAST_VOLUME * plain.start.volume
 
     def _predicted(self, body: Body, intake: Intake) -> tuple[Judged, Flow]:
         """As Predict would find it."""
@@ -97,24 +102,43 @@ class DragGoal:
         report = flow_report(scene, intake.loads(cp, shear), floor, intake.cell, body, self.settings)
         return Judged(body, scene, intake.wall(shear, {"cp": cp}), report), flow
 
+    def begin(self, plain: Warp, first: Measurement, target: float) -> tuple[Warp, Design]:
+        """With the windward edges rounded, if that clearly cuts the drag: less so, if it cuts more than is asked."""
+        scene, share = self.original.scene, 1.0
+        blur = BLUR * scene.frontal_area**0.5 * scene.length
+        rounding = None if self.settings.keep_topology else find_rounding(self.subject, self.holds, self.wind, blur)
+        while rounding and share > LEAST_ROUNDING:
+            warp = plain.after(rounding.scaled(share))
+            if not self.keeps_bulk(plain, warp.start):
+                share /= 2
+                continue
+            rounded = self.objective.measure(warp.start)
+            if rounded.value > first.value - first.scatter:
+                break
+            if rounded.value > target - first.scatter:
+                return warp, Design(warp.start, rounded)
+            share *= 0.8 * (first.value - target) / (first.value - rounded.value)
+        return plain, Design(plain.start, first)
+
     def pursue(self, warp: Warp, search: Search) -> Telling[Outcome]:
-        design = Design(warp.start, self.objective.measure(warp.start))
-        target = MARGIN * (1 - self.settings.reduce) * design.measurement.value
-        design, ending = yield from search(design, target, MOST_CYCLES)
+        plain, first = warp, self.objective.measure(warp.start)
+        aim = Aim(first.value, MARGIN * (1 - self.settings.reduce) * first.value, MOST_CYCLES)
+        warp, design = self.begin(plain, first, aim.target)
+        design, ending = yield from search(warp, design, aim)
         yield Progress("Measuring the result", self.where)
         before, limit = self.original.report, self.limit(ending)
-        for share in SHARES if design.shape is not warp.start else ():
+        for share in SHARES if design.shape is not plain.start else ():
             delivered = hand_over(warp, warp.shortened(design.shape, share) if share < 1 else design.shape, None)
             body = self.body_of(delivered)
             result, flow = self._predicted(body, take_in(body, self.settings, like=self.original.scene))
             lacks_lift = self.objective.lacks_lift(before.lift, result.report.lift, slacks=1.5)
-            if self.keeps_bulk(warp, delivered) and not lacks_lift and 0 < result.report.drag < before.drag:
+            if self.keeps_bulk(plain, delivered.shape) and not lacks_lift and 0 < result.report.drag < before.drag:
                 reach = result.report.drag * flow.uncertainty(self.settings.seed).drag
                 break
             limit = self.limit(Ending.SETTLED)
         else:
-            delivered, result, flow, reach = hand_over(warp, warp.start, None), self.original, self.first_flow, 0
-        outcome, drag = self.outcome(warp, delivered, self.original, result, limit), result.report.drag
+            delivered, result, flow, reach = unchanged(plain), self.original, self.first_flow, 0
+        outcome, drag = self.outcome(plain, delivered, self.original, result, limit), result.report.drag
         estimate = "The gain is an estimate by a trained model, and no simulation: Verified checks it."
         return replace(
             outcome,
@@ -144,7 +168,12 @@ class DragGoal:
             finer,
             {"cp": cp, "pressure": cp * dynamic_pressure(settings)},
             limit,
-            sentences(*before.report.assumptions, f"It keeps {self._kept()}.", kept_symmetry(self.holds)),
+            sentences(
+                *before.report.assumptions,
+                f"It keeps {self._kept()}.",
+                kept_symmetry(self.holds),
+                settings.keep_topology and "No edge is rounded, since that takes more faces (Keep Topology).",
+            ),
             sentences(
                 *before.report.warnings,
                 *before.report.doubts,

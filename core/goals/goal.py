@@ -32,8 +32,14 @@ class Ending(Enum):
     OUT_OF_CYCLES = auto()
 
 
-# From a design, the objective's target and the most cycles, to the design at which the method ends
-Search = Callable[[Design, float, int], Telling[tuple[Design, Ending]]]
+@dataclass(frozen=True)
+class Aim:
+    before: float  # the objective's value for the user's shape
+    target: float
+    most_cycles: int
+
+
+Search = Callable[[Warp, Design, Aim], Telling[tuple[Design, Ending]]]  # to the design at which the method ends
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from ..protocol.report import Figures, sentences
 from ..protocol.settings import OptimizeSettings
 from ..protocol.size import size_warning
 from .explanations import ENDINGS, folded_faces, held, kept_symmetry
-from .goal import Ending, Outcome, Search, Telling, bulk
+from .goal import Aim, Ending, Outcome, Search, Telling, bulk
 
 MOST_CYCLES = 14
 # Colours live on vertices. Faces are subdivided until they show the stress to within this share of its peak,
@@ -55,7 +55,7 @@ class StructuralGoal:
         if self.needs_analysis and self.structure.first is None:
             self.structure.solve(warp.start)  # a load that nothing carries is refused now, and not after the run
         target = design.measurement.value * (1 - self.settings.reduce)
-        design, ending = yield from search(design, target, MOST_CYCLES)
+        design, ending = yield from search(warp, design, Aim(design.measurement.value, target, MOST_CYCLES))
         yield Progress("Measuring the result", self.where)
         exact = self.settings.goal == "volume" and design.measurement.value <= target
         delivered = hand_over(warp, design.shape, target if exact else None)

@@ -4,13 +4,13 @@ import copy
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
 
 from ..corpus.labelling import sample
 from ..corpus.plan import Draw
-from ..delivery.handover import hand_over
+from ..delivery.handover import Delivered, hand_over, unchanged
 from ..delivery.warp import Warp
 from ..geometry.shape import Shape
 from ..geometry.subject import Subject
@@ -26,16 +26,34 @@ from ..tunnel.layout import QUALITIES, Layout
 from ..tunnel.results import flow_report
 from ..tunnel.scene import Scene, set_scene
 from ..tunnel.simulation import simulating
-from .drag import MARGIN, DragGoal, Judged
+from .drag import MARGIN, MOST_CYCLES, DragGoal, Judged
 from .explanations import ENDINGS
-from .goal import Ending, Outcome, Search, Telling
+from .goal import Aim, Ending, Outcome, Search, Telling
 
-ROUNDS, CYCLES = 6, 4  # simulations after the original's, and the most cycles before each
+ROUNDS, CYCLES = 6, 6  # simulations after the original's, and the most cycles before each but the first
 FAILURES = 3  # rounds without a gain, which end the run
 LEAST_GAIN = 0.01  # less may be the chance of the mesh, or of a wake that keeps moving
+NEARLY = 1.03  # times the best drag: the corrected model goes on from such a shape, and mends any lift that it lacks
+ANCHOR = 0.04  # weaker than with the model alone, since a simulation checks each round
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A shape that was simulated."""
+
+    warp: Warp
+    shape: Shape
+    delivered: Delivered
+    judged: Judged
+
+    @property
+    def drag(self) -> float:
+        return self.judged.report.drag
 
 
 class VerifiedDragGoal(DragGoal):
+    manner = replace(DragGoal.manner, anchor=ANCHOR)
+
     def __init__(
         self, subject: Subject, body: Body, settings: OptimizeSettings, where: str, stop: Callable[[], bool]
     ) -> None:
@@ -68,18 +86,24 @@ class VerifiedDragGoal(DragGoal):
         report = flow_report(scene, solution.loads, solution.layout.floor, solution.layout.cell, body, self.settings)
         return Judged(body, scene, solution.wall, replace(report, source=solution.solver))
 
-    def _cycles(self, warp: Warp, search: Search, shape: Shape, left: float, trust: float) -> Telling[Shape]:
-        """Go on from a shape, until the corrected model thinks that only this share of its drag is left."""
-        yield Progress("Correcting the model", self.where)
-        correct(self.objective.model.network, self.examples, self.objective.seed, self.stop)
+    def _advance(
+        self, plain: Warp, search: Search, start: _Step, target: float, cycles: int
+    ) -> Telling[tuple[Warp, Shape]]:
+        """Go on from a simulated shape, until the model thinks that its drag has fallen to the target, in newtons."""
+        if len(self.examples) > 1:
+            yield Progress("Correcting the model", self.where)
+            correct(self.objective.model.network, self.examples, self.objective.seed, self.stop)
         self.objective.first = None
-        start = self.objective.measure(warp.start)
-        measurement = start if shape is warp.start else self.objective.measure(shape)
-        if self.stop() or measurement.value == math.inf:
-            return shape
+        first = self.objective.measure(plain.start)
+        now = first if start.shape is plain.start else self.objective.measure(start.shape)
+        if self.stop() or now.value == math.inf:
+            return start.warp, start.shape
         yield Progress("Optimizing", self.where)
-        design, _ = yield from search(Design(shape, measurement, trust), MARGIN * left * measurement.value, CYCLES)
-        return design.shape
+        bias = now.value / start.drag
+        aim = Aim(bias * target / (1 - self.settings.reduce), MARGIN * bias * target, cycles)
+        warp, design = self.begin(plain, first, aim.target) if now is first else (start.warp, Design(start.shape, now))
+        design, _ = yield from search(warp, design, aim)
+        return warp, design.shape
 
     def _fault(self, before: Judged, best: Judged, result: Judged) -> str | None:
         if self.objective.lacks_lift(before.report.lift, result.report.lift):
@@ -90,32 +114,36 @@ class VerifiedDragGoal(DragGoal):
 
     def pursue(self, warp: Warp, search: Search) -> Telling[Outcome]:
         try:
-            before = best = yield from self._simulate(self.original.body, "Simulating the original")
+            before = yield from self._simulate(self.original.body, "Simulating the original")
         except RefusalError:
             if not self.stop():
                 raise
             return (yield from super().pursue(warp, search))
         self.keep_lift(before.report)
-        target, shape, delivered = before.report.drag * (1 - self.settings.reduce), warp.start, None
-        fault, failures = None, 0
+        target, fault, failures = before.report.drag * (1 - self.settings.reduce), None, 0
+        best = latest = _Step(warp, warp.start, unchanged(warp), before)
         for number in range(1, ROUNDS + 1):
-            reached = yield from self._cycles(warp, search, shape, target / best.report.drag, 0.5**failures)
-            trial, fault = hand_over(warp, reached, None), self.limit(Ending.SETTLED)
-            if reached is not shape and self.keeps_bulk(warp, trial) and not self.stop():
-                stage = f"Simulating shape {number}; {1 - best.report.drag / before.report.drag:.0%} is verified"
+            cycles = max(CYCLES >> failures, 1) if number > 1 else MOST_CYCLES
+            reached, shape = yield from self._advance(warp, search, latest, target, cycles)
+            moved = shape is not latest.shape and not self.stop()
+            fault, latest = self.limit(Ending.SETTLED), best
+            if moved and self.keeps_bulk(warp, (delivered := hand_over(reached, shape, None)).shape):
+                stage = f"Simulating shape {number}; {1 - best.drag / before.report.drag:.0%} is verified"
                 try:
-                    result = yield from self._simulate(self.body_of(trial), stage)
-                    if not (fault := self._fault(before, best, result)):
-                        best, shape, delivered = result, reached, trial
+                    step = _Step(reached, shape, delivered, (yield from self._simulate(self.body_of(delivered), stage)))
                 except InstallationError:
                     raise
                 except RefusalError:
                     fault = "the further shapes could not be simulated, or their flow did not settle"
+                else:
+                    fault = self._fault(before, best.judged, step.judged)
+                    best = best if fault else step
+                    latest = step if step.drag < NEARLY * best.drag else best
             failures += fault is not None
-            if best.report.drag <= target or self.stop() or failures == FAILURES:
+            if best.drag <= target or self.stop() or failures == FAILURES:
                 break
         yield Progress("Measuring the result", self.where)
         limit = ENDINGS[Ending.STOPPED] if self.stop() else fault or ENDINGS[Ending.OUT_OF_CYCLES]
-        outcome = self.outcome(warp, delivered or hand_over(warp, warp.start, None), before, best, limit)
+        outcome = self.outcome(warp, best.delivered, before, best.judged, limit)
         source = f"The drag was simulated before and after, by {before.report.source} at Quick."
         return replace(outcome, assumptions=(source, *outcome.assumptions))

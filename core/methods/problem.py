@@ -75,8 +75,7 @@ class Trial:
         """The design to go on from. A step that does not help is dropped, and the next is shorter."""
         if self.shape is not self.before.shape:
             measurement = self.objective.measure(self.shape)
-            last = self.before.measurement
-            if measurement.value < (last.value + last.scatter if last.lawful else math.inf):
+            if measurement.value < self.before.measurement.to_beat(1):
                 return Design(self.shape, measurement, self.before.trust)
         return replace(self.before, trust=self.before.trust / 2)
 

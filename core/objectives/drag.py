@@ -37,7 +37,7 @@ class Drag:
     latest: tuple[Skin, Response] | None = None
     objection: str | None = None  # why the latest shape cannot be the result
     keeps_mass = False
-    noise = 1.0
+    noise = 2.0
 
     @property
     def kept_lift(self) -> str:

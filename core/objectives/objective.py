@@ -1,5 +1,6 @@
 """What a method may ask of an objective."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -23,6 +24,10 @@ class Measurement:
     guards: tuple[Guard, ...] = ()
     scatter: float = 0.0  # by which a second measurement of the same shape may differ
     lawful: bool = True  # or else a guard is broken: the next step mends that, and the shape is no result
+
+    def to_beat(self, scatters: float) -> float:
+        """The value under which another shape is as good as this one."""
+        return self.value + scatters * self.scatter if self.lawful else math.inf
 
 
 class Objective(Protocol):

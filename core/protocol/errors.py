@@ -1,6 +1,6 @@
 """The errors that users are meant to read."""
 
-NO_SERVER = "No server is installed: install Fairform with pip, then run `fairform setup`."
+NO_SERVER = "No server is installed: run Fairform's installer, or `fairform setup`."
 
 
 class RefusalError(Exception):

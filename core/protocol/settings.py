@@ -135,11 +135,14 @@ class PredictSettings(FlowSettings):
     sensitivity: bool = setting(False, Spec("Sensitivity", "Map where pushing or pulling the surface would cut drag"))
 
 
+AIR_NAMES = {entry.name for entry in fields(FlowSettings)} - {"keep_topology"} | {"model"}  # shared by all jobs in air
+
+
 def refuse_idle(goal: str, given: Iterable[str]) -> None:
     """Refuse a setting that was given by name, but on which this goal does not depend."""
-    air = {*specs(FlowSettings), "model", "verified", "keep_lift"} - {"up", "keep_topology"}
+    air = AIR_NAMES - {"up"} | {"verified", "keep_lift"}
     idle = {"force", "direction", "support", "load", "support_box", "load_box"} if goal == "drag" else air
-    for name in idle.intersection(given):
+    for name in (name for name in given if name in idle):
         raise RefusalError(f"The goal {goal!r} does not depend on {name!r}: leave that out, or choose another goal.")
 
 

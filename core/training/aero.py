@@ -13,7 +13,7 @@ from ..aero.familiarity import Experience
 from ..aero.model import FlowModel
 from ..aero.network import Config, Network
 from ..cores import keep_freed_memory
-from ..corpus.cases import Case
+from ..corpus.cases import Case, Facts
 from ..device import choose_device
 from ..protocol.errors import RefusalError
 from ..weights.files import FORMAT
@@ -27,16 +27,21 @@ from .trainer import Schedule, Status, fit
 LEARNING_RATE, FINE_TUNING_RATE = 2.2e-3, 1e-3
 DECAY = 0.06
 WARM_UP = 0.05  # of the steps
-LONG = 3000  # steps, from which tuning is training anew
-WARP_CHANCE = 0.5  # beside another case's: a warp is nearly a copy of its body
+LONG = 3000  # steps, from which tuning varies the shapes too
+# Beside another case's. A warp is nearly a copy of its body; a streamlined one shows where a model was fooled.
+WARP_CHANCE, STREAMLINED_CHANCE = 0.5, 2.0
+
+
+def _chance(facts: Facts) -> float:
+    return STREAMLINED_CHANCE if facts.streamlined else WARP_CHANCE if facts.warp else 1.0
 
 
 def teach(
     network: Network, examples: list[Example], recipe: AeroRecipe, weights: Weights, fresh: bool, checkpoint: Path
 ) -> Iterator[Status]:
-    """Weights that are not `fresh` need no warm-up. If they are tuned briefly, steps are smaller and cases plainer."""
+    """Weights that are not `fresh` need no warm-up, and take smaller steps."""
     thorough = fresh or recipe.steps >= LONG
-    chances = torch.tensor([WARP_CHANCE if example.facts.warp else 1.0 for example in examples])
+    chances = torch.tensor([_chance(example.facts) for example in examples])
 
     def loss(stage: str, progress: float) -> Tensor:
         drawn = [examples[index] for index in chances.multinomial(recipe.batch, replacement=True).tolist()]
@@ -46,7 +51,7 @@ def teach(
     warm = round(WARM_UP * recipe.steps) if fresh and weights.flow else 0
     for stage, steps in (("autoencoder", warm), ("flow", recipe.steps - warm)):
         if steps:
-            schedule = Schedule(stage, steps, LEARNING_RATE if thorough else FINE_TUNING_RATE, recipe.bfloat16, DECAY)
+            schedule = Schedule(stage, steps, LEARNING_RATE if fresh else FINE_TUNING_RATE, recipe.bfloat16, DECAY)
             yield from fit(network, partial(loss, stage), schedule, checkpoint.with_stem(f"{stage}.{checkpoint.stem}"))
 
 

@@ -1,5 +1,6 @@
 """What the flow model is trained to do (Algorithm 1)."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -15,6 +16,7 @@ from .aero_examples import Example
 
 SURFACE_WEIGHTS = (1.0, 0.3, 0.3, 0.06, 0.06, 0.06, 0.0)  # for each channel
 AIR_WEIGHTS = (0.1, 0.05, 0.05, 0.1, 0.1, 0.1, 0.01)
+LIFT_WEIGHT = 0.4  # beside the drag's
 NOISED = 0.2  # the share of cases with t > 0. The others train the mean, which is what Predict shows.
 FEWEST_POINTS = 0.5  # the least share of its points that a step sees
 LATENT_NOISE = 0.2
@@ -25,7 +27,7 @@ LATENT_SIZE = 1e-2  # λ_reg of Eq. 6
 class Weights:
     """Of the terms beside the error of the fields. With no weight on the flow, the network is a plain regressor."""
 
-    drag: float = 0.05
+    force: float = 0.05
     margin: float = 0.005
     flow: float = 0.1
     physics: float = 0.1
@@ -37,14 +39,16 @@ def _error(predicted: Tensor, known: Tensor) -> Tensor:
     return predicted - known.where(known.isfinite(), predicted.detach())
 
 
-def _drag_error(examples: list[Example], batch: Batch, body: Tensor, error: Tensor) -> Tensor:
-    """Relative to each body's drag, but to no less than 0.015 of its wetted area, since a wing has almost none."""
+def _force_error(examples: list[Example], batch: Batch, body: Tensor, error: Tensor) -> Tensor:
+    """Of drag over itself and of lift over the whole force, but over no less than 0.015 of the wetted area."""
     facts, tensor, owner = [example.facts for example in examples], error.new_tensor, body[batch.half]
-    push = error[:, VECTOR][:, 0] * tensor([plate_friction(f.reynolds) for f in facts])[owner]
-    push = push - error[:, CP] * batch.normals[:, 0]
-    mean = error.new_zeros(len(facts)).index_add(0, owner, push) / torch.bincount(owner, minlength=len(facts))
-    usual = [max(abs(f.force[0]) * f.frontal_area / f.wetted_area, 0.015) for f in facts]
-    return (mean.abs() / tensor(usual)).mean()
+    push = error[:, VECTOR] * tensor([plate_friction(f.reynolds) for f in facts])[owner, None]
+    push = (push - error[:, CP, None] * batch.normals)[:, ::2]
+    counts = torch.bincount(owner, minlength=len(facts))[:, None]
+    mean = error.new_zeros(len(facts), 2).index_add(0, owner, push) / counts
+    forces = tensor([[abs(f.force[0]), math.hypot(*f.force)] for f in facts])
+    usual = (forces * tensor([[f.frontal_area / f.wetted_area] for f in facts])).clamp(min=0.015)
+    return (mean.abs() / usual).mean(0) @ tensor([1, LIFT_WEIGHT])
 
 
 def _physics(example: Example, batch: Batch, fields: Tensor, masked: bool, weights: Weights) -> Tensor:
@@ -97,7 +101,7 @@ def aero_loss(network: Network, examples: list[Example], weights: Weights, progr
         error = _error(on_surface, surface)
         loss = loss + error.abs().mean(0) @ error.new_tensor(SURFACE_WEIGHTS)
         loss = loss + _error(in_air, air).abs().sum(0) @ error.new_tensor(AIR_WEIGHTS) / max(len(air), 1)
-        loss = loss + weights.drag * _drag_error(examples, batch, body, error)
+        loss = loss + weights.force * _force_error(examples, batch, body, error)
         laplace = error[:, CP].detach().abs() / expected_error(on_surface) + on_surface[:, MARGIN].clamp(min=-4)
         loss = loss + weights.margin * laplace.mean()
         fields, ramp = volume.fields[0].float(), residuals.physics_weight(progress or 0)

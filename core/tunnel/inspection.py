@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from ..geometry import rays
+from ..geometry.grid import affordable
 from ..geometry.mesh import Mesh
 from .cells import Cells
 from .layout import Layout
 from .outline import Window
-from .regions import affordable
 from .scene import Scene
 
 AREA_TOLERANCE = 0.03

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 
 from ..cores import both
+from ..geometry.grid import affordable
 from ..geometry.mesh import Mesh
 from ..geometry.refinement import Refinement, refine_to_show
 from ..geometry.solid import Kind
 from ..geometry.topology import area_vectors, compact, lengths, sum_by
 from ..protocol.body import Body
-from .regions import affordable, blurred
+from .regions import blurred
 from .scene import Scene
 from .wall import Wall
 

@@ -1,7 +1,5 @@
 """Rough closed surfaces that steer the mesher: the wake, spots to refine, and plugs for hollows."""
 
-import math
-
 import numpy as np
 import torch
 from scipy import ndimage
@@ -9,20 +7,12 @@ from skimage.measure import marching_cubes
 from torch import Tensor
 
 from ..geometry import rays
-from ..geometry.grid import Grid
+from ..geometry.grid import Grid, affordable
 from ..geometry.mesh import Mesh
 from ..geometry.sampling import scatter
 from ..geometry.skin import Skin
 
-MOST_VOXELS = 8e6
 QUICK_VOXELS = 5e5
-
-
-def affordable(bounds: Tensor, spacing: float, margin: float, most: float = MOST_VOXELS) -> Grid:
-    """A grid with this margin in cells, made coarser if need be."""
-    while math.prod((grid := Grid.around(bounds, spacing, margin)).shape) > most:
-        spacing *= 1.1
-    return grid
 
 
 def _marked(grid: Grid, points: Tensor) -> np.ndarray:

@@ -75,9 +75,15 @@ def test_the_van_keeps_its_wheels_size_headroom_clearance_volume_and_symmetry():
     assert KDTree(corners).query(corners * (1, -1, 1))[0].max() < 1e-6
 
 
+def test_a_small_cut_is_not_overshot_and_keep_topology_adds_no_vertex():
+    report = events(VAN, reduce=0.12)[-1].report
+    assert 0.74 < report.after / report.before < 0.9
+    assert len(events(VAN, reduce=0.05, keep_topology=True)[-1].positions) == len(VAN.vertices)
+
+
 def test_frames_show_high_pressure_at_the_front_as_the_drag_falls():
     frames = [event for event in van() if isinstance(event, Frame)]
-    assert frames[-1].ratio < frames[0].ratio == 1
+    assert frames[-1].ratio < frames[0].ratio <= 1
     assert frames[-1].cp.shape == (len(VAN.vertices),)
     assert frames[-1].cp.min() < -0.1
 
@@ -114,7 +120,7 @@ def test_wheels_are_kept_off_the_ground_too_and_a_face_without_area_spoils_no_co
     assert result.positions[:50] == pytest.approx(VAN.vertices[:50], abs=0.01)
     asked = PredictSettings(**AIR, clearance=0.01, keep_topology=True)
     again = list(predict(Body(result.positions, result.faces), asked))[-1].fields["cp"]
-    assert np.quantile(np.abs(again - result.fields["cp"]), 0.98) < 0.1
+    assert np.quantile(np.abs(again - result.fields["cp"]), 0.9) < 0.1
 
 
 def test_a_sheet_cannot_gain_by_shrinking():

@@ -51,7 +51,7 @@ def test_a_script_is_served_from_an_odd_path_despite_blenders_python_settings(
     (packages / "outer.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
     (tmp_path / "numpy.py").write_text("raise ImportError('this is the numpy of another Python')")
     monkeypatch.setenv("FAIRFORM_HOME", str(folder))
-    subprocess.run([python, "-m", "fairform.server", "setup"], check=True)
+    subprocess.run([python, "-m", "fairform.server", "setup", "--server-only"], check=True)
     for name in ("PYTHONPATH", "PYTHONHOME"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -5,7 +5,7 @@ import trimesh
 from trimesh.creation import box, cylinder
 
 from fairform.core.geometry.subject import take_in
-from fairform.core.geometry.wheels import on_wheels
+from fairform.core.geometry.wheels import find_wheels
 from fairform.core.protocol.body import Body
 from fairform.core.shapes import examples
 
@@ -15,7 +15,8 @@ AXLES = {-1.45: 0.3, -0.75: 0.3, 1.2: 0.42}  # their places and the radii of the
 def found(mesh):
     subject = take_in(Body(np.array(mesh.vertices), np.array(mesh.faces)), "+z", 48, torch.device("cpu"))
     along = subject.axes @ subject.up.new_tensor([1, 0, 0])
-    return subject.to_world(subject.skin.points), on_wheels(subject.skin, along, subject.up).numpy()
+    wheels = find_wheels(subject.skin, along, subject.up)
+    return subject.to_world(subject.skin.points), wheels.hold(subject.skin.points).numpy()
 
 
 @pytest.mark.parametrize("sides", [8, 32])
