@@ -2,7 +2,7 @@
 
 python benchmarks/drag.py OBJECTS_FOLDER [--verified] [--quality quick] [--only NAME ...] [--workspace FOLDER]
 
-It takes the cars and trucks, unless objects are named. It saves each result with its materials, and bare for `gallery.py`.
+It takes the cars and trucks, unless objects are named. Each result is saved as a model, and for `gallery.py`.
 """
 
 import argparse
