@@ -3,7 +3,7 @@
 import bpy
 
 from ..core.protocol.materials import MATERIALS
-from ..core.protocol.settings import OptimizeSettings
+from ..core.protocol.settings import DRAG_NAMES, OptimizeSettings
 from ..core.protocol.size import size_warning
 from . import estimate, operators, properties, runs, selection
 from .drawing import Sidebar, dimensions, fact, paragraph, quantity
@@ -97,7 +97,7 @@ class FAIRFORM_PT_advanced(Sidebar, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         column, settings = settings_column(self.layout), context.scene.fairform
-        idle = properties.AIR_NAMES if settings.goal == "DRAG" else {"keep_lift"}
+        idle = properties.AIR_NAMES if settings.goal == "DRAG" else DRAG_NAMES
         for name in properties.OWN_NAMES:
             if name not in _SHOWN_ELSEWHERE | idle:
                 column.prop(settings, name)

@@ -49,23 +49,25 @@ class _Run:
     cp: np.ndarray | None = None
 
     def search(self, warp: Warp, design: Design, aim: Aim) -> Telling[tuple[Design, Ending]]:
-        subject, left, values = warp.subject, 1 - self.settings.reduce, [design.measurement.value]
+        subject, left, values = warp.subject, 1 - self.settings.reduce, [design.measurement.to_beat(0)]
         prior = load_prior(subject.centre.device)
         problem = Problem(prior, self.goal.objective, warp, subject.grid, design, aim.target)
         kept = design  # the latest that breaks no guard, and is not clearly worse than those before it
 
         def frame(positions: np.ndarray) -> Frame:
-            ratio = values[-1] / aim.before
+            ratio = design.measurement.value / aim.before
             return Frame(self.cycles, min(max(math.log(ratio) / math.log(left), 0), 1), ratio, positions, self.cp)
 
-        if design.measurement.lawful and values[-1] <= aim.target:
+        if values[-1] <= aim.target:  # by the goal's own first move
+            self.cp = self.goal.colours(positions := subject.to_world(warp.positions(design.shape)))
+            yield frame(positions)
             return design, Ending.MET
         for trial in islice(METHODS[self.settings.method](problem, self.random), aim.most_cycles):
             self.cycles += 1
             positions = subject.to_world(warp.positions(trial.shape))
             yield frame(positions)  # at once, with the last figure: solving for its own may take a second
             design = trial.outcome
-            values.append(design.measurement.value)
+            values.append(design.measurement.to_beat(0))
             if design.shape is trial.shape:
                 self.cp = self.goal.colours(positions)
             else:  # the step was dropped

@@ -14,7 +14,7 @@ from ..core.protocol.errors import RefusalError, ServerError
 from ..core.protocol.report import FlowReport, Report, sentences
 from ..core.protocol.settings import OptimizeSettings, PredictSettings, Settings, VerifySettings, refuse_idle
 from ..core.protocol.size import size_warning
-from .file_job import Placement, placed, compute, report_json
+from .file_job import Placement, compute, placed, report_json
 from .trimeshes import as_model, reshaped
 
 __all__ = [

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -70,18 +69,19 @@ class Warp:
         corners = torch.cat([corners, solid.modelled[(solid.modelled @ holds.walls.T).argmax(0)]])
         self.limits = Limits(self.lattice, sample[::2], corners, holds, manner)
 
-        self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
+        self.coarse = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
+        self.solid = self.coarse  # with the faces that any rounding needs
         self.start = Shape(solid.mesh, skin, skin.points.new_zeros(self.lattice.size))
         self.floor, self.ceiling = (share * self.start.volume for share in manner.volumes)
         self.skin = skin  # as the lattice finds it
-        self.rounding: Callable[[Tensor], Tensor] = lambda points: points
+        self.rounding: Rounding | None = None
 
     def after(self, rounding: Rounding) -> "Warp":
         """The same lattice, acting on the object with its edges rounded. That is its start."""
         warp = copy.copy(self)
-        warp.rounding, warp.skin = rounding, rounding.carry(self.skin)
+        warp.rounding, warp.skin = rounding, rounding.carry(self.subject.skin)
         warp.probe = self.lattice.probe(warp.skin.points)
-        warp.solid, vertices = warp.follow(self.solid, self.start.state, len(self.solid.origins) + SPARE_FACES)
+        warp.solid, vertices = warp.follow(self.coarse, self.start.state, len(self.coarse.origins) + SPARE_FACES)
         warp.start = Shape(Mesh(vertices, warp.solid.mesh.faces), warp.skin, self.start.state)
         return warp
 
@@ -129,12 +129,15 @@ class Warp:
         return self._shape(self._lawful(shape, shape.state, (self._exactly(shape, shape.state, change),)))
 
     def shortened(self, shape: Shape, share: float) -> Shape:
-        """The shape that lies this share of the way from the original."""
+        """The shape that lies this share of the way from the start."""
         return self._shape(share * shape.state)
 
     def positions(self, shape: Shape) -> Tensor:
         """(V, 3) the user's vertices."""
-        return self.lattice.move(self.rounding(self.subject.vertices), shape.state)
+        return self._move(self.subject.vertices, shape.state)
+
+    def _move(self, points: Tensor, state: Tensor) -> Tensor:
+        return self.lattice.move(self.rounding(points) if self.rounding else points, state)
 
     def _slope(self, shape: Shape, gradient: Tensor) -> Tensor:
         """A gradient over the skin as one over the coefficients."""
@@ -169,7 +172,7 @@ class Warp:
 
         def move(vertices: Tensor) -> Tensor:
             offsets = vertices[:, 3:] if vertices.shape[1] > 3 else 0
-            return self.lattice.move(self.rounding(vertices[:, :3] - offsets), state) + offsets
+            return self._move(vertices[:, :3] - offsets, state) + offsets
 
         if self.keep_topology:
             return start, move(start.mesh.vertices)

@@ -40,6 +40,8 @@ SHARES = 1, 0.75, 0.5, 0.25  # of the way to the optimum, tried until the delive
 SIZE_SLACK = 0.005  # of the length
 BLUR = 0.075  # of the root of the frontal area: how much edges are rounded
 LEAST_ROUNDING = 0.25  # of that: less is left to the lattice
+GAIN_DOUBTS = 0.5, 1.4  # times the model's interval, below and above its drag: an optimizer seeks out low errors
+NOTABLE_LOSS = 0.1  # of the lift that is kept
 NEAR = 8  # dense points that give a vertex its colour during the run
 
 
@@ -106,7 +108,8 @@ class DragGoal:
         """With the windward edges rounded, if that clearly cuts the drag: less so, if it cuts more than is asked."""
         scene, share = self.original.scene, 1.0
         blur = BLUR * scene.frontal_area**0.5 * scene.length
-        rounding = None if self.settings.keep_topology else find_rounding(self.subject, self.holds, self.wind, blur)
+        allowed = self.settings.round_edges and not self.settings.keep_topology
+        rounding = find_rounding(self.subject, self.holds, self.wind, blur) if allowed else None
         while rounding and share > LEAST_ROUNDING:
             warp = plain.after(rounding.scaled(share))
             if not self.keeps_bulk(plain, warp.start):
@@ -120,38 +123,44 @@ class DragGoal:
             share *= 0.8 * (first.value - target) / (first.value - rounded.value)
         return plain, Design(plain.start, first)
 
+    def aim(self, before: float, cycles: int) -> Aim:
+        return Aim(before, MARGIN * (1 - self.settings.reduce) * before, cycles)
+
     def pursue(self, warp: Warp, search: Search) -> Telling[Outcome]:
         plain, first = warp, self.objective.measure(warp.start)
-        aim = Aim(first.value, MARGIN * (1 - self.settings.reduce) * first.value, MOST_CYCLES)
-        warp, design = self.begin(plain, first, aim.target)
-        design, ending = yield from search(warp, design, aim)
+        aim = self.aim(first.value, MOST_CYCLES)
+        whole, design = self.begin(plain, first, aim.target)
+        design, ending = yield from search(whole, design, aim)
         yield Progress("Measuring the result", self.where)
         before, limit = self.original.report, self.limit(ending)
         for share in SHARES if design.shape is not plain.start else ():
+            warp = plain.after(whole.rounding.scaled(share)) if whole.rounding and share < 1 else whole
             delivered = hand_over(warp, warp.shortened(design.shape, share) if share < 1 else design.shape, None)
             body = self.body_of(delivered)
             result, flow = self._predicted(body, take_in(body, self.settings, like=self.original.scene))
             lacks_lift = self.objective.lacks_lift(before.lift, result.report.lift, slacks=1.5)
             if self.keeps_bulk(plain, delivered.shape) and not lacks_lift and 0 < result.report.drag < before.drag:
-                reach = result.report.drag * flow.uncertainty(self.settings.seed).drag
+                doubt = flow.uncertainty(self.settings.seed).drag
                 break
-            limit = self.limit(Ending.SETTLED)
+            limit = limit if ending == Ending.STOPPED else self.limit(Ending.SETTLED)
         else:
-            delivered, result, flow, reach = unchanged(plain), self.original, self.first_flow, 0
-        outcome, drag = self.outcome(plain, delivered, self.original, result, limit), result.report.drag
+            warp, delivered, result, flow, doubt = plain, unchanged(plain), self.original, self.first_flow, 0
+        outcome, drag = self.outcome(plain, warp, delivered, self.original, result, limit), result.report.drag
         estimate = "The gain is an estimate by a trained model, and no simulation: Verified checks it."
         return replace(
             outcome,
             assumptions=(estimate, *outcome.assumptions),
             warnings=(*outcome.warnings, *flow.doubts),
-            after_range=(drag - reach, drag + reach),
+            after_range=(drag * (1 - GAIN_DOUBTS[0] * doubt), drag * (1 + GAIN_DOUBTS[1] * doubt)),
         )
 
     def _figures(self, mesh: Mesh, shape: Shape, air: FlowReport) -> Figures:
         figures = bulk(mesh, shape, self.subject, self.settings)
         return replace(figures, drag=air.drag, lift=air.lift, cd=air.cd, frontal_area=air.frontal_area)
 
-    def outcome(self, warp: Warp, delivered: Delivered, before: Judged, after: Judged, limit: str) -> Outcome:
+    def outcome(
+        self, plain: Warp, warp: Warp, delivered: Delivered, before: Judged, after: Judged, limit: str
+    ) -> Outcome:
         subject, settings, user = self.subject, self.settings, delivered.user
         whole = Body(subject.to_world(user.mesh.vertices), user.mesh.faces.cpu().numpy())
         painting = paint(after.scene, after.wall, whole, settings.keep_topology)
@@ -163,7 +172,7 @@ class DragGoal:
             shown.twins,
         )
         return Outcome(
-            self._figures(Mesh(subject.vertices, subject.faces[subject.surface]), warp.start, before.report),
+            self._figures(Mesh(subject.vertices, subject.faces[subject.surface]), plain.start, before.report),
             self._figures(subject.seen(user.mesh, user.origins), delivered.shape, after.report),
             finer,
             {"cp": cp, "pressure": cp * dynamic_pressure(settings)},
@@ -172,14 +181,22 @@ class DragGoal:
                 *before.report.assumptions,
                 f"It keeps {self._kept()}.",
                 kept_symmetry(self.holds),
-                settings.keep_topology and "No edge is rounded, since that takes more faces (Keep Topology).",
+                warp.rounding is not None and "The edges that face the wind are rounded (Round Edges).",
             ),
             sentences(
                 *before.report.warnings,
                 *before.report.doubts,
                 settings.speed > INCOMPRESSIBLE and f"Above {INCOMPRESSIBLE:g} m/s air compresses, which is left out.",
                 folded_faces(delivered, settings),
+                self._lost_lift(before.report.lift, after.report.lift),
             ),
+        )
+
+    def _lost_lift(self, before: float, after: float) -> str | None:
+        if self.objective.lift_sign * (before - after) <= NOTABLE_LOSS * abs(before):
+            return None
+        return (
+            f"The result lacks {1 - after / before:.0%} of {self.objective.kept_lift}: so small a force is uncertain."
         )
 
     def _kept(self) -> str:

@@ -26,9 +26,9 @@ from ..tunnel.layout import QUALITIES, Layout
 from ..tunnel.results import flow_report
 from ..tunnel.scene import Scene, set_scene
 from ..tunnel.simulation import simulating
-from .drag import MARGIN, MOST_CYCLES, DragGoal, Judged
+from .drag import MOST_CYCLES, DragGoal, Judged
 from .explanations import ENDINGS
-from .goal import Aim, Ending, Outcome, Search, Telling
+from .goal import Ending, Outcome, Search, Telling
 
 ROUNDS, CYCLES = 6, 6  # simulations after the original's, and the most cycles before each but the first
 FAILURES = 3  # rounds without a gain, which end the run
@@ -87,20 +87,22 @@ class VerifiedDragGoal(DragGoal):
         return Judged(body, scene, solution.wall, replace(report, source=solution.solver))
 
     def _advance(
-        self, plain: Warp, search: Search, start: _Step, target: float, cycles: int
+        self, plain: Warp, search: Search, start: _Step, before: Judged, cycles: int
     ) -> Telling[tuple[Warp, Shape]]:
-        """Go on from a simulated shape, until the model thinks that its drag has fallen to the target, in newtons."""
+        """Go on from a simulated shape, until the model thinks that its drag has fallen to the target."""
         if len(self.examples) > 1:
             yield Progress("Correcting the model", self.where)
             correct(self.objective.model.network, self.examples, self.objective.seed, self.stop)
-        self.objective.first = None
-        first = self.objective.measure(plain.start)
-        now = first if start.shape is plain.start else self.objective.measure(start.shape)
+        self.objective.restart()
+        now = first = self.objective.measure(plain.start)
+        if start.shape is not plain.start:
+            self.objective.align_lift(start.shape, start.judged.report.lift - before.report.lift)
+            now = self.objective.measure(start.shape)
         if self.stop() or now.value == math.inf:
             return start.warp, start.shape
         yield Progress("Optimizing", self.where)
         bias = now.value / start.drag
-        aim = Aim(bias * target / (1 - self.settings.reduce), MARGIN * bias * target, cycles)
+        aim = self.aim(bias * before.report.drag, cycles)
         warp, design = self.begin(plain, first, aim.target) if now is first else (start.warp, Design(start.shape, now))
         design, _ = yield from search(warp, design, aim)
         return warp, design.shape
@@ -124,9 +126,9 @@ class VerifiedDragGoal(DragGoal):
         best = latest = _Step(warp, warp.start, unchanged(warp), before)
         for number in range(1, ROUNDS + 1):
             cycles = max(CYCLES >> failures, 1) if number > 1 else MOST_CYCLES
-            reached, shape = yield from self._advance(warp, search, latest, target, cycles)
+            reached, shape = yield from self._advance(warp, search, latest, before, cycles)
             moved = shape is not latest.shape and not self.stop()
-            fault, latest = self.limit(Ending.SETTLED), best
+            fault, latest = fault or self.limit(Ending.SETTLED), best
             if moved and self.keeps_bulk(warp, (delivered := hand_over(reached, shape, None)).shape):
                 stage = f"Simulating shape {number}; {1 - best.drag / before.report.drag:.0%} is verified"
                 try:
@@ -144,6 +146,6 @@ class VerifiedDragGoal(DragGoal):
                 break
         yield Progress("Measuring the result", self.where)
         limit = ENDINGS[Ending.STOPPED] if self.stop() else fault or ENDINGS[Ending.OUT_OF_CYCLES]
-        outcome = self.outcome(warp, best.delivered, before, best.judged, limit)
+        outcome = self.outcome(warp, best.warp, best.delivered, before, best.judged, limit)
         source = f"The drag was simulated before and after, by {before.report.source} at Quick."
         return replace(outcome, assumptions=(source, *outcome.assumptions))

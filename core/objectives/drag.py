@@ -33,6 +33,7 @@ class Drag:
     pressure: float  # Pa, dynamic
     seed: int
     lift_sign: int = 0  # of the lift that is kept
+    lift_error: float = 0.0  # N by which a simulation found more change of the lift than the model does
     first: Response | None = None  # of the original shape, which is the first to be measured
     latest: tuple[Skin, Response] | None = None
     objection: str | None = None  # why the latest shape cannot be the result
@@ -75,6 +76,16 @@ class Drag:
         slack = LIFT_SLACK * abs(before) + CL_SLACK * self.pressure * scene.frontal_area * scene.length**2
         return self.lift_sign * (before - after) > slacks * slack
 
+    def restart(self) -> None:
+        """The model has changed, and the original will be measured next."""
+        self.first, self.lift_error = None, 0.0
+
+    def align_lift(self, shape: Shape, change: float) -> None:
+        """With the change of the lift in newtons that a simulation found for this shape."""
+        if self.lift_sign and self.first:
+            modelled = float(self.respond(shape).forces[1] - self.first.forces[1])
+            self.lift_error = change - modelled * self.pressure * self.intake.scene.length**2
+
     def measure(self, shape: Shape) -> Measurement:
         now, length = self.respond(shape), self.intake.scene.length
         self.first = first = self.first or now
@@ -85,6 +96,7 @@ class Drag:
         strangeness, usual = (distance(each.traits, self.model.known) for each in (now, first))
         value, guards, self.objection = drag + newtons * max(now.doubt - DOUBT_SLACK * first.doubt, 0), (), None
         if lift:
+            lift[0] += self.lift_error
             spare = self.lift_sign * (lift[0] - first_lift[0])
             guards = (Guard(self.lift_sign * slopes[1], spare),)
             self.objection = f"more would cost {self.kept_lift}" if self.lacks_lift(first_lift[0], lift[0]) else None

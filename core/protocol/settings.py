@@ -108,6 +108,9 @@ class OptimizeSettings(FlowSettings):
     verified: bool = setting(
         False, Spec("Verified", "Simulate as drag is cut and keep only real gains, which takes OpenFOAM and minutes")
     )
+    round_edges: bool = setting(
+        True, Spec("Round Edges", "Round the edges that face the wind, where that cuts drag; this adds faces")
+    )
 
 
 @dataclass(frozen=True)
@@ -136,11 +139,12 @@ class PredictSettings(FlowSettings):
 
 
 AIR_NAMES = {entry.name for entry in fields(FlowSettings)} - {"keep_topology"} | {"model"}  # shared by all jobs in air
+DRAG_NAMES = {"verified", "keep_lift", "round_edges"}
 
 
 def refuse_idle(goal: str, given: Iterable[str]) -> None:
     """Refuse a setting that was given by name, but on which this goal does not depend."""
-    air = AIR_NAMES - {"up"} | {"verified", "keep_lift"}
+    air = AIR_NAMES - {"up"} | DRAG_NAMES
     idle = {"force", "direction", "support", "load", "support_box", "load_box"} if goal == "drag" else air
     for name in (name for name in given if name in idle):
         raise RefusalError(f"The goal {goal!r} does not depend on {name!r}: leave that out, or choose another goal.")

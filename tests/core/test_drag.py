@@ -10,6 +10,7 @@ import trimesh
 from scipy.spatial import KDTree
 from trimesh.creation import box, cylinder
 
+from fairform.core.aero.intake import take_in
 from fairform.core.aero.model import load_model
 from fairform.core.goals import verified_drag
 from fairform.core.objectives import drag
@@ -55,7 +56,7 @@ def test_a_van_loses_the_drag_asked_for_as_predict_finds_it():
     before, after = (list(predict(body, PredictSettings(**AIR)))[-1].report.drag for body in bodies)
     assert report.reached
     assert (report.before, report.after) == pytest.approx((before, after), rel=0.04)
-    assert report.after_range[0] < report.after < report.after_range[1] < report.before
+    assert report.after_range[0] < report.after < report.after_range[1]
     assert "estimate" in report.assumptions[0]
     assert result.fields["cp"].shape == (len(result.positions),)
 
@@ -73,6 +74,31 @@ def test_the_van_keeps_its_wheels_size_headroom_clearance_volume_and_symmetry():
     assert 0.95 <= volume_of(moved, result.faces) / volume_of(VAN.vertices, VAN.faces) < 1.16
     corners = moved[len(wheels) : len(VAN.vertices)]
     assert KDTree(corners).query(corners * (1, -1, 1))[0].max() < 1e-6
+
+
+def test_rounding_is_reported_shown_live_and_can_be_turned_off():
+    *news, rounded = events(VAN, reduce=0.4, resolution=32)
+    assert "Round Edges" in " ".join(rounded.report.assumptions)
+    assert [event for event in news if isinstance(event, Frame)][-1].cp is not None
+    sharp = events(VAN, reduce=0.1, resolution=32, round_edges=False)[-1].report
+    assert "Round Edges" not in " ".join(sharp.assumptions)
+    assert sharp.after < 0.95 * sharp.before
+
+
+def test_rounding_is_taken_back_if_it_costs_the_downforce_and_a_stop_is_named(monkeypatch):
+    checks = []
+
+    def lacking_at_first(self, before, after, slacks=1.0):
+        checks.extend([after] * (slacks > 1))
+        return slacks > 1 and len(checks) < 3
+
+    monkeypatch.setattr(drag.Drag, "lacks_lift", lacking_at_first)
+    result = events(VAN, stop=lambda: True, reduce=0.9, resolution=32)[-1]
+    monkeypatch.undo()
+    whole = events(VAN, stop=lambda: True, reduce=0.9, resolution=32)[-1]
+    half, full = (np.abs(r.positions[: len(VAN.vertices)] - VAN.vertices).max() for r in (result, whole))
+    assert half == pytest.approx(full / 2, rel=0.25)
+    assert "you stopped" in result.report.limit
 
 
 def test_a_small_cut_is_not_overshot_and_keep_topology_adds_no_vertex():
@@ -169,3 +195,19 @@ def test_a_gain_that_the_simulation_denies_is_not_kept(coarse, monkeypatch):
     result = events(VAN, verified=True)[-1]
     assert result.positions[: len(VAN.vertices)] == pytest.approx(VAN.vertices)
     assert (result.report.after, result.report.reached) == (result.report.before, False)
+
+
+def test_downforce_that_only_the_simulation_misses_is_mended_in_the_next_round(coarse, monkeypatch):
+    predicted = []
+
+    def with_less_downforce(self, body, stage):
+        yield from ()
+        judged = self._predicted(body, take_in(body, self.settings, like=self.original.scene))[0]
+        predicted.append(judged.report.lift)
+        lift = predicted[-1] - predicted[0] - (400 if body is self.original.body else 250)
+        return replace(judged, report=replace(judged.report, lift=lift, cl=-0.3))
+
+    monkeypatch.setattr(verified_drag, "ROUNDS", 2)
+    monkeypatch.setattr(verified_drag.VerifiedDragGoal, "_simulate", with_less_downforce)
+    events(VAN, verified=True, reduce=0.15, resolution=32)
+    assert predicted[2] < predicted[1] - 50
