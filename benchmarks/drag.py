@@ -88,7 +88,9 @@ def main() -> None:
     told, real, seconds, covered = np.array(rows).T
     print(f"| Median | | | {np.median(told):.0%} | {np.median(real):.1%} | {np.median(seconds):.0f} |\n")
     print(f"The report is off by {100 * np.median(abs(told - real)):.1f} points (median).", end=" ")
-    print(f"Its range holds the real cut for {covered.sum():.0f} of {len(rows)}. Longest run: {seconds.max():.1f} s.")
+    print(f"Longest run: {seconds.max():.1f} s.")
+    if not options.verified:
+        print(f"The estimate's range holds the real cut for {covered.sum():.0f} of {len(rows)}.")
 
 
 if __name__ == "__main__":

@@ -147,5 +147,5 @@ class VerifiedDragGoal(DragGoal):
         yield Progress("Measuring the result", self.where)
         limit = ENDINGS[Ending.STOPPED] if self.stop() else fault or ENDINGS[Ending.OUT_OF_CYCLES]
         outcome = self.outcome(warp, best.warp, best.delivered, before, best.judged, limit)
-        source = f"The drag was simulated before and after, by {before.report.source} at Quick."
+        source = f"The drag was simulated before and after, by {before.report.source} at Quick; Fine may differ."
         return replace(outcome, assumptions=(source, *outcome.assumptions))

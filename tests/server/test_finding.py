@@ -104,7 +104,7 @@ def test_with_no_server_installed_the_error_says_what_to_do(home, session, body,
         shared_address_file().write_bytes(leftover)
         (home / "install.json").write_bytes(leftover)
     assert installed_server() is None
-    with pytest.raises(ServerError, match="run `fairform setup`"):
+    with pytest.raises(ServerError, match="installer, or `fairform setup`"):
         session.submit(body, OptimizeSettings()).poll()
 
 

@@ -52,6 +52,7 @@ def test_a_script_is_served_from_an_odd_path_despite_blenders_python_settings(
     (tmp_path / "numpy.py").write_text("raise ImportError('this is the numpy of another Python')")
     monkeypatch.setenv("FAIRFORM_HOME", str(folder))
     subprocess.run([python, "-m", "fairform.server", "setup", "--server-only"], check=True)
+    installed = set(folder.iterdir())
     for name in ("PYTHONPATH", "PYTHONHOME"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.chdir(tmp_path)
@@ -68,7 +69,7 @@ def test_a_script_is_served_from_an_odd_path_despite_blenders_python_settings(
         assert sum(any("libtorch" in area.path for area in process.memory_maps()) for process in started) == 1
     session.close()
     until(lambda: all(map(has_ended, started)))
-    assert sorted(path.name for path in folder.iterdir()) == ["install.json", "venv"]
+    assert set(folder.iterdir()) == installed
 
 
 def test_blenders_that_share_a_home_keep_their_own_servers_which_end_with_them(home, session, body, until, has_ended):
