@@ -3,6 +3,7 @@
 import bpy
 
 from ..core.protocol.errors import RefusalError
+from ..core.protocol.kinds import is_in_air
 from ..core.protocol.models import SHIPPED, find_model, model_names
 from ..core.protocol.settings import PredictSettings, VerifySettings, specs
 from ..core.protocol.size import size_warning
@@ -71,7 +72,7 @@ class FAIRFORM_PT_air(Sidebar, bpy.types.Panel):
         draw_button(self.layout, context, verify, lambda row: row.prop(air, "quality", text=""), is_main=False)
 
         if runs.current is not None:
-            if runs.is_in_air(runs.current.settings):
+            if is_in_air(runs.current.settings):
                 arrow.offer(arrow.shown_in(context.area))  # whatever is selected meanwhile
         elif found := estimate.of_selection(context):
             self._draw_wind(context, notes, found)

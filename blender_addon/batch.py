@@ -11,6 +11,7 @@ import bpy
 
 from ..core.protocol.discovery import installed_server
 from ..core.protocol.errors import NO_SERVER
+from ..core.protocol.launch import server_environment
 
 
 def run(*arguments: str | os.PathLike[str]) -> int:
@@ -20,9 +21,7 @@ def run(*arguments: str | os.PathLike[str]) -> int:
         return 2
     this_blender = ["--blender", bpy.app.binary_path] if bpy.app.binary_path else []  # the bpy module has none
     command = [python, "-P", "-m", "fairform.server", "batch", "--attached", *this_blender, *arguments]
-    # Blender's own Python settings would make the server import Blender's libraries.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "__PYVENV"))}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=server_environment()) as process:
         return process.wait()
 
 

@@ -9,6 +9,7 @@ import bpy
 from ..core.protocol.client import Job, Session
 from ..core.protocol.errors import RefusalError
 from ..core.protocol.events import Convergence, Event, Frame, Progress, Result
+from ..core.protocol.kinds import is_in_air
 from ..core.protocol.report import FlowReport, Report
 from ..core.protocol.settings import OptimizeSettings, PredictSettings, Settings, VerifySettings, specs
 from ..core.protocol.streamlines import Streamlines
@@ -47,11 +48,6 @@ def _cancelled_on_error() -> Iterator[None]:
     except BaseException:
         cancel()
         raise
-
-
-def is_in_air(settings: Settings) -> bool:
-    """Whether the job has a wind, and so no supports or load."""
-    return not isinstance(settings, OptimizeSettings) or settings.goal == "drag"
 
 
 def _label(settings: Settings) -> str:

@@ -109,9 +109,8 @@ def _run(
 ) -> Outcome[AnyReport]:
     model = as_model(mesh)
     body, metres_per_unit, length = placed(model, placement)
-    result = compute(replace(body, **marks), settings)
-    warnings = tuple(dict.fromkeys(sentences(size_warning(length), *result.report.warnings)))
+    result = compute(replace(body, **marks), settings, sentences(size_warning(length)))
     # By way of JSON, so that it holds Python's own numbers and none of numpy's.
-    report = TypeAdapter(kind).validate_json(report_json(replace(result.report, warnings=warnings)))
+    report = TypeAdapter(kind).validate_json(report_json(result.report))
     air = {name: values / metres_per_unit if name.endswith("points") else values for name, values in result.air.items()}
     return Outcome(reshaped(mesh, model, result, metres_per_unit), result.fields, report, air)

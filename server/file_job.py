@@ -85,12 +85,6 @@ def optimize_file(source: Path, outputs: Outputs, placement: Placement, settings
     return _run(model, (None, ()), outputs, placement, settings, files)
 
 
-def flow_file(
-    source: Path, outputs: Outputs, placement: Placement, settings: FlowSettings, cp_limit: float | None
-) -> Report | FlowReport:
-    return _flow_file(source, outputs, placement, settings, cp_limit).result.report
-
-
 def colour_limit(cp_limit: float | None) -> float:
     limit = CP_LIMIT if cp_limit is None else cp_limit
     if not 0 < limit < math.inf:
@@ -98,7 +92,7 @@ def colour_limit(cp_limit: float | None) -> float:
     return limit
 
 
-def _flow_file(
+def flow_file(
     source: Path, outputs: Outputs, placement: Placement, settings: FlowSettings, cp_limit: float | None
 ) -> Solved:
     limit = colour_limit(cp_limit)
@@ -115,7 +109,7 @@ def predict_file(
     find_model(settings.model)  # before the seconds that torch takes to load
     if settings.streamlines and outputs.result.suffix.lower() not in LINE_FORMATS:
         raise RefusalError(f"{outputs.result.name} cannot hold streamlines: end it with {', '.join(LINE_FORMATS)}.")
-    solved = _flow_file(source, outputs, placement, settings, cp_limit)
+    solved = flow_file(source, outputs, placement, settings, cp_limit)
     report = solved.result.report
     if isinstance(report, FlowReport) and report.doubts and settings.speed <= FASTEST_SIMULATED:
         terminal.offer_verify(_verify_command(source, outputs.result, placement, settings))
@@ -147,13 +141,12 @@ def _run(
     terminal.warn(warnings)
 
     with unwinding():
-        result = compute(body, settings)
-        report = replace(result.report, warnings=_distinct([*warnings, *result.report.warnings]))
-        text = report_json(report)
+        result = compute(body, settings, warnings)
+        text = report_json(report := result.report)
         write_files(files(result, metres_per_unit) | ({outputs.report: text.encode()} if outputs.report else {}))
     terminal.warn(report.warnings[len(warnings) :])
     terminal.summarize(report, outputs.result)
-    return Solved(body, replace(result, report=report), metres_per_unit)
+    return Solved(body, result, metres_per_unit)
 
 
 def placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
@@ -177,20 +170,18 @@ def placed(model: Model, placement: Placement) -> tuple[Body, float, float]:
     return Body(model.vertices * scale, model.faces, support, load), scale, side * scale
 
 
-def compute(body: Body, settings: Settings) -> Result:
+def compute(body: Body, settings: Settings, warnings: Iterable[str]) -> Result:
+    """The report starts with these warnings, and has each one once."""
     events: engine.Events = getattr(engine, kind_of(settings))(body, settings, lambda: False)
     with terminal.progress() as show, closing(events):
         try:
             for event in events:
                 if isinstance(event, Result):
-                    return event
+                    distinct = tuple(dict.fromkeys([*warnings, *event.report.warnings]))
+                    return replace(event, report=replace(event.report, warnings=distinct))
                 show(event)
         except (MemoryError, RuntimeError) as error:
             if is_out_of_memory(error):
                 raise ServerError(describe_error(error)) from error
             raise
     raise RuntimeError("the engine ended without a result")
-
-
-def _distinct(sentences: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(sentences))

@@ -10,7 +10,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from ..core.protocol.body import part_label
+from ..core.protocol.body import part_label, printable
 from ..core.protocol.events import Frame, Progress, Snapshot
 from ..core.protocol.report import FlowReport, Report
 
@@ -80,8 +80,7 @@ def tally(done: int, total: int) -> Iterator[Callable[[str], None]]:
 
         def count(line: str) -> None:
             bar.advance(task)
-            plain = "".join(letter if letter.isprintable() else "?" for letter in line)
-            console.print(f"[{bar.tasks[0].completed:.0f}/{total}] {plain}")
+            console.print(f"[{bar.tasks[0].completed:.0f}/{total}] {printable(line)}")
 
         yield count
 

@@ -69,19 +69,18 @@ class Warp:
         corners = torch.cat([corners, solid.modelled[(solid.modelled @ holds.walls.T).argmax(0)]])
         self.limits = Limits(self.lattice, sample[::2], corners, holds, manner)
 
-        self.coarse = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
-        self.solid = self.coarse  # with the faces that any rounding needs
+        self.solid = Refinement.of(Mesh(torch.cat([solid.mesh.vertices, solid.offsets], 1), solid.mesh.faces))
         self.start = Shape(solid.mesh, skin, skin.points.new_zeros(self.lattice.size))
         self.floor, self.ceiling = (share * self.start.volume for share in manner.volumes)
         self.skin = skin  # as the lattice finds it
         self.rounding: Rounding | None = None
 
     def after(self, rounding: Rounding) -> "Warp":
-        """The same lattice, acting on the object with its edges rounded. That is its start."""
+        """From a warp without rounding: the same lattice, acting on the rounded object, which is its start."""
         warp = copy.copy(self)
         warp.rounding, warp.skin = rounding, rounding.carry(self.subject.skin)
         warp.probe = self.lattice.probe(warp.skin.points)
-        warp.solid, vertices = warp.follow(self.coarse, self.start.state, len(self.coarse.origins) + SPARE_FACES)
+        warp.solid, vertices = warp.follow(self.solid, self.start.state, len(self.solid.origins) + SPARE_FACES)
         warp.start = Shape(Mesh(vertices, warp.solid.mesh.faces), warp.skin, self.start.state)
         return warp
 

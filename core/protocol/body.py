@@ -58,9 +58,13 @@ class Body:
         return proper
 
 
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
 def part_label(name: str) -> str:
     """As a table or a sentence shows it. A name is the file's text, which may be endless or control a terminal."""
-    label = "".join(letter if letter.isprintable() else "?" for letter in name)
+    label = printable(name)
     return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 3]}..."
 
 

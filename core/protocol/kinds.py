@@ -5,6 +5,11 @@ from .settings import OptimizeSettings, PredictSettings, Settings, VerifySetting
 KINDS: dict[str, type[Settings]] = {"optimize": OptimizeSettings, "predict": PredictSettings, "verify": VerifySettings}
 
 
+def is_in_air(settings: Settings) -> bool:
+    """Whether the job has a wind, and so no supports or load."""
+    return not isinstance(settings, OptimizeSettings) or settings.goal == "drag"
+
+
 def kind_of(settings: Settings) -> str:
     for name, declared in KINDS.items():
         if type(settings) is declared:  # exactly, since one kind's settings may extend another's

@@ -12,6 +12,11 @@ from .errors import ServerError
 _EXIT_SECONDS = 2.0
 
 
+def server_environment() -> dict[str, str]:
+    """Without Blender's own Python settings, which would make the server import Blender's libraries."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "__PYVENV"))}
+
+
 class PrivateServer:
     """The server exits when its standard input closes, which every system does for a parent that dies.
 
@@ -23,8 +28,6 @@ class PrivateServer:
         self._address: Address | None = None
         self._address_file = home() / f"private-{uuid.uuid4().hex}.json"
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
-        # Blender's own Python settings would make the server import Blender's libraries.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "__PYVENV"))}
         try:
             self._process = subprocess.Popen(
                 [python, "-P", "-X", "utf8", "-m", "fairform.server", "serve", "--private", self._address_file],
@@ -32,7 +35,7 @@ class PrivateServer:
                 stdout=self._log,
                 stderr=self._log,
                 cwd=home(),
-                env=environment,
+                env=server_environment(),
                 start_new_session=True,  # Ctrl+C in Blender's terminal is meant for Blender
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )

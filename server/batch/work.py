@@ -17,8 +17,9 @@ from ...core.files.reshaping import reshape
 from ...core.protocol.body import Body
 from ...core.protocol.errors import RefusalError, ServerError
 from ...core.protocol.events import Result
-from ...core.protocol.kinds import KINDS
+from ...core.protocol.kinds import KINDS, is_in_air
 from ...core.protocol.models import find_model
+from ...core.protocol.report import sentences
 from ...core.protocol.settings import OptimizeSettings, PredictSettings
 from ...core.protocol.size import size_warning
 from ...core.protocol.wind import wind_frame
@@ -68,8 +69,7 @@ def _request(job: Job, made: Path) -> dict[str, Any]:
 def _hand_over(folder: Path, body: Body, settings: Any, result: Result) -> dict[str, Any]:
     """Leaves the result for Blender, and returns what else it needs to show it."""
     (folder / "result.bin").write_bytes(encode_event(result))
-    is_in_air = not isinstance(settings, OptimizeSettings) or settings.goal == "drag"
-    return {"up": settings.up, "wind": wind_frame(body, settings)[0].tolist() if is_in_air else None}
+    return {"up": settings.up, "wind": wind_frame(body, settings)[0].tolist() if is_in_air(settings) else None}
 
 
 def _mesh(job: Job, scratch: blender.Scratch, made: Path, program: Path | None) -> dict[str, str | None]:
@@ -114,10 +114,8 @@ def _scene(job: Job, scratch: blender.Scratch, made: Path, program: Path | None)
         inputs.update(fingerprints(*question["sources"]))
         body = decode_body((scratch.folder / "body.bin").read_bytes())
         settings = KINDS[job.kind](**question["settings"])
-        result = file_job.compute(body, settings)
         odd_size = size_warning(float(np.ptp(body.vertices[body.faces[body.surface].ravel()], axis=0).max()))
-        warnings = tuple(dict.fromkeys(filter(None, (odd_size, *result.report.warnings))))
-        result = replace(result, report=replace(result.report, warnings=warnings))
+        result = file_job.compute(body, settings, sentences(odd_size))
         (made / REPORT).write_text(file_job.report_json(result.report), "utf-8")
         return _hand_over(scratch.folder, body, settings, result)
 
